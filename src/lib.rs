@@ -11,6 +11,8 @@ pub mod export;
 pub mod import;
 pub mod model;
 pub mod query;
+pub mod record;
+pub mod trace;
 pub mod views;
 
 #[cfg(feature = "gui")]

@@ -54,6 +54,12 @@ pub enum Command {
     Merge(merge::MergeArguments),
     /// Write the tree as folded stacks, pprof, speedscope or CSV
     Export(export::ExportArguments),
+    #[command(flatten)]
+    Tracing(super::tracing::Command),
+    #[command(flatten)]
+    Phases(super::phases::Command),
+    #[command(flatten)]
+    Recording(super::recording::Command),
 }
 
 /// For the commands that take runs as they are.

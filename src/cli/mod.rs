@@ -8,11 +8,14 @@ mod function;
 mod info;
 mod merge;
 mod output;
+mod phases;
 mod ranks;
+mod recording;
 mod render;
 mod request;
 mod scaling;
 mod top;
+mod tracing;
 mod tree;
 mod window;
 
@@ -31,27 +34,35 @@ use arguments::{Arguments, Command};
 const GATE_FAILED: u8 = 1;
 const BAD_USAGE_OR_INPUT: u8 = 2;
 
-pub fn main() -> ExitCode {
-    let arguments = Arguments::parse();
-    let outcome = match arguments.command {
+fn run(arguments: Arguments) -> Result<ExitCode> {
+    match arguments.command {
         None => window::run(arguments.window),
         Some(Command::Info(arguments)) => info::run(&arguments),
         Some(Command::Top(arguments)) => top::run(&arguments),
         Some(Command::Tree(arguments)) => tree::run(&arguments),
         Some(Command::Render(arguments)) => render::run(&arguments),
-        Some(Command::Diff(arguments)) => match diff::run(*arguments) {
-            Ok(false) => return ExitCode::from(GATE_FAILED),
-            outcome => outcome.map(drop),
-        },
+        Some(Command::Diff(arguments)) => return diff::run(*arguments).map(verdict),
         Some(Command::Ranks(arguments)) => ranks::run(&arguments),
         Some(Command::Scaling(arguments)) => scaling::run(&arguments),
         Some(Command::Calls(arguments)) => function::calls(&arguments),
         Some(Command::Source(arguments)) => function::source(&arguments),
         Some(Command::Merge(arguments)) => merge::run(&arguments),
         Some(Command::Export(arguments)) => export::run(&arguments),
-    };
-    match outcome {
-        Ok(()) => ExitCode::SUCCESS,
+        Some(Command::Tracing(command)) => return tracing::run(command),
+        Some(Command::Phases(command)) => return phases::run(command),
+        Some(Command::Recording(command)) => return recording::run(command),
+    }
+    .map(|()| ExitCode::SUCCESS)
+}
+
+/// Of a gate or a check.
+fn verdict(has_passed: bool) -> ExitCode {
+    if has_passed { ExitCode::SUCCESS } else { ExitCode::from(GATE_FAILED) }
+}
+
+pub fn main() -> ExitCode {
+    match run(Arguments::parse()) {
+        Ok(status) => status,
         Err(error) => {
             let hint =
                 if matches!(error, Error::OneOfSet { .. }) { " (--skip-broken reads the other files)" } else { "" };

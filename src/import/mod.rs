@@ -33,6 +33,7 @@ mod hatchet;
 mod hpctoolkit;
 mod perf;
 pub(crate) mod pprof;
+pub(crate) mod recording;
 mod speedscope;
 mod tau;
 

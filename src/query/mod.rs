@@ -23,6 +23,7 @@ mod source;
 mod spread;
 mod state;
 mod summary;
+pub mod timeline;
 mod transform;
 
 pub use arrangement::Arrangement;

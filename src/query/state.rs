@@ -23,6 +23,7 @@ pub struct ViewState {
     pub polymetric: PolymetricSettings,
     pub rank_chart: RankSettings,
     pub scaling: ScalingSettings,
+    pub timeline: super::timeline::TimelineSettings,
     /// Folders in which to look for source files.
     pub source_path: Vec<std::path::PathBuf>,
 }

@@ -16,6 +16,7 @@ mod layouts;
 mod merge;
 mod ranks;
 mod readers;
+mod recording;
 mod reference;
 mod samples;
 mod saving;
@@ -23,7 +24,9 @@ mod scaling;
 mod sets;
 mod shards;
 mod support;
+mod timeline;
 mod traces;
+mod tracing;
 mod transforms;
 #[cfg(feature = "gui")]
 mod window;

@@ -1,0 +1,1 @@
+//! What `callscape record` writes.

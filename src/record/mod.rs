@@ -1,0 +1,1 @@
+//! Runs an MPI program under the probe, and makes a recording of it.

@@ -1,0 +1,1 @@
+//! Finds the phases and loops of a trace from its signals.

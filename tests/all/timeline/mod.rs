@@ -1,0 +1,1 @@
+//! Phases, the timeline and the other views of a trace.

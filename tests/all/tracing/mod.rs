@@ -1,0 +1,1 @@
+//! Reading traces, their wait states, indices and replay.
