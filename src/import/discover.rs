@@ -12,7 +12,7 @@ use super::source::Source;
 use super::{Faults, Job, callgrind, folded, foreign, hpctoolkit, tau};
 use crate::error::{Error, Result, describe};
 
-/// What a tool's folder may hold, richest first. The rest of such a folder is the tool's own business.
+/// What a tool's folder may hold, richest first after a trace. The rest of such a folder is the tool's own business.
 const TOOL_FILES: &[&str] = &["scout.cubex", "profile.cubex", "meta.db", "experiment.xml"];
 
 pub struct Input {
@@ -94,9 +94,11 @@ impl<'a> Finder<'a> {
             }
             let (folders, mut files): (Vec<_>, Vec<_>) = entries(&folder)?.into_iter().partition(|path| path.is_dir());
             had_files |= !files.is_empty();
-            match TOOL_FILES.iter().find_map(|name| files.iter().find(|file| file_name(file) == *name)).cloned() {
+            let is_anchor = |file: &PathBuf| format::extension(file) == "otf2";
+            let tool_file = || TOOL_FILES.iter().find_map(|name| files.iter().find(|file| file_name(file) == *name));
+            match files.iter().find(|file| is_anchor(file)).or_else(tool_file).cloned() {
                 // A second profile under a name of the user's choosing is a run of its own.
-                Some(richest) => files.retain(|file| *file == richest || is_renamed_cube(file)),
+                Some(richest) => files.retain(|file| *file == richest || is_anchor(file) || is_renamed_cube(file)),
                 None => pending.extend(folders.into_iter().rev()),
             }
             // Sockets and pipes would block; a broken link is reported on opening.

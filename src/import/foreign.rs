@@ -43,11 +43,6 @@ const FOREIGN: &[Foreign] = &[
         remedy: "nsys export --type sqlite FILE, and turn the result into Chrome trace events, as nsys2json does",
     },
     Foreign {
-        signs: &[Start(b"\x03BOTF2"), Start(b"\x03#OTF2"), Extension("otf2")],
-        what: "an OTF2 trace",
-        remedy: "scout.hyb FILE, on as many ranks as the trace has",
-    },
-    Foreign {
         signs: &[Start(b"FLR\0"), Extension("jfr")],
         what: "a Java flight recording",
         remedy: "jfrconv FILE out.collapsed",

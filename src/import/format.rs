@@ -6,7 +6,7 @@ use std::path::Path;
 use super::packing::unpacked_name;
 use super::source::{Source, decoded};
 use super::{
-    Job, caliper, callgrind, cct, chrome, cpuprofile, cube, firefox, folded, hatchet, hpctoolkit, perf, pprof,
+    Job, caliper, callgrind, cct, chrome, cpuprofile, cube, firefox, folded, hatchet, hpctoolkit, otf2, perf, pprof,
     speedscope, tau,
 };
 use crate::error::{InFile, Result};
@@ -36,6 +36,7 @@ impl Format {
 const FORMATS: &[&Format] = &[
     &cct::FORMAT,
     &cube::FORMAT,
+    &otf2::FORMAT,
     &hpctoolkit::DATABASE,
     &hpctoolkit::XML,
     &caliper::CALI,
@@ -53,7 +54,7 @@ const FORMATS: &[&Format] = &[
 ];
 
 pub const READABLE: &str = "Cube, HPCToolkit, Caliper, TAU, perf script, pprof, callgrind, folded stacks, speedscope, \
-                            .cpuprofile, Chrome trace events, Firefox, Hatchet and .cct";
+                            .cpuprofile, Chrome trace events, Firefox, Hatchet, OTF2, Paraver and .cct";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Likeness {

@@ -31,6 +31,7 @@ mod firefox;
 mod folded;
 mod hatchet;
 mod hpctoolkit;
+mod otf2;
 mod perf;
 pub(crate) mod pprof;
 pub(crate) mod recording;

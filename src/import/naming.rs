@@ -10,7 +10,8 @@ use super::plan::Plan;
 use crate::model::Run;
 
 /// File names that tools choose, and that therefore say nothing about the run.
-const GENERIC_STEMS: &[&str] = &["profile", "scout", "summary", "trace", "meta", "experiment", "profile.0.0.0"];
+const GENERIC_STEMS: &[&str] =
+    &["profile", "scout", "summary", "trace", "traces", "eztrace_log", "meta", "experiment", "profile.0.0.0"];
 
 /// A run from a `.cct` file keeps its name. The two runs of a folded file bring a word that tells them apart.
 pub(super) fn name_runs(plans: &[Plan<'_>], runs: Vec<Vec<Run>>) -> Vec<Arc<Run>> {

@@ -28,7 +28,7 @@ pub enum Resolution {
     SumOverUnknown,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Locations {
     resolution: Resolution,
     /// Empty, or one for each location.

@@ -1,5 +1,6 @@
 //! One execution of a program: its own tree, and its values by node and location.
 
+use std::any::Any;
 use std::sync::Arc;
 
 use super::{
@@ -18,6 +19,8 @@ pub struct Run {
     values: Arc<dyn LocationValues>,
     main_metric: usize,
     location_totals: Arc<[f64]>,
+    /// What the `trace` layer keeps here.
+    time_axis: Option<Arc<dyn Any + Send + Sync>>,
 }
 
 /// A run's numbers, as a reader has them.
@@ -57,13 +60,22 @@ impl Run {
             }
         };
         let (metrics, locations, location_totals) = (metrics.into(), locations.into(), location_totals.into());
-        Ok(Self { about, tree, metrics, locations, sums, values, main_metric, location_totals })
+        Ok(Self { about, tree, metrics, locations, sums, values, main_metric, location_totals, time_axis: None })
     }
 
     /// The same execution, with other nodes or more metrics. Its main metric and wall time stay.
     pub fn recast(&self, tree: Arc<Tree>, metrics: Vec<(Metric, Sums)>, values: Arc<dyn LocationValues>) -> Self {
         let (metrics, sums): (Vec<Metric>, Vec<Sums>) = metrics.into_iter().unzip();
-        Self { tree, metrics: metrics.into(), sums, values, ..self.clone() }
+        let time_axis = self.time_axis.clone().filter(|_| Arc::ptr_eq(&tree, &self.tree));
+        Self { tree, metrics: metrics.into(), sums, values, time_axis, ..self.clone() }
+    }
+
+    pub(crate) fn with_time_axis(self, axis: impl Any + Send + Sync) -> Self {
+        Self { time_axis: Some(Arc::new(axis)), ..self }
+    }
+
+    pub(crate) fn time_axis<T: Any>(&self) -> Option<&T> {
+        self.time_axis.as_ref()?.downcast_ref()
     }
 
     pub fn tree(&self) -> &Arc<Tree> {
