@@ -7,14 +7,15 @@ use eframe::egui::epaint::{Galley, TextShape};
 use eframe::egui::{Color32, FontId, Mesh, Painter, Pos2, Rect, Shape, Stroke, StrokeKind, Vec2, lerp, vec2};
 
 use super::style;
-use crate::views::{Label, Outline, Placement, Ribbon, Scene, Sector};
+use crate::views::{Label, Line, Outline, Placement, Ribbon, Scene, Sector};
 
 /// `origin` is where the scene's top left corner goes.
 pub fn scene(painter: &Painter, origin: Vec2, scene: &Scene) {
     let pixel = 1.0 / painter.pixels_per_point();
-    for line in &scene.lines {
-        painter.line(line.points.iter().map(|&point| point + origin).collect(), Stroke::new(line.width, line.colour));
-    }
+    let line = |line: &Line| {
+        Shape::line(line.points.iter().map(|&point| point + origin).collect(), Stroke::new(line.width, line.colour))
+    };
+    painter.extend(scene.lines.iter().map(line));
     let (mut mesh, mut pills) = (Mesh::default(), Vec::new());
     mesh.reserve_vertices(4 * scene.marks.len());
     mesh.reserve_triangles(2 * scene.marks.len());
@@ -32,6 +33,7 @@ pub fn scene(painter: &Painter, origin: Vec2, scene: &Scene) {
     }
     painter.add(mesh);
     painter.extend(pills);
+    painter.extend(scene.strokes.iter().map(line));
     let labels: Vec<Shape> = painter.fonts_mut(|fonts| {
         let shape = |label: &Label| {
             let font = if label.is_bold { style::bold(label.size) } else { FontId::proportional(label.size) };

@@ -13,8 +13,8 @@ use super::widgets::{remark, segmented, was_entered};
 use crate::error::{Error, Result};
 use crate::export::{FigureFormat, TreeExport, TreeFormat, check_cct_name, save_cct, save_figure, write_atomically};
 use crate::query::SavedView;
-use crate::views::figure::{self, Page};
-use crate::views::{Stage, Theme, View};
+use crate::views::View;
+use crate::views::figure::Figure;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Product {
@@ -125,8 +125,7 @@ impl SaveSheet {
     }
 
     fn start(&self, ui: &Ui, session: &Session, path: PathBuf) -> Option<Task<String>> {
-        let (shown, state, zoom, evaluator) =
-            (session.shown()?, session.state.clone(), session.zoom(), session.evaluator());
+        let (state, evaluator) = (session.state.clone(), session.evaluator());
         let (product, runs, view) = (self.product, session.runs().to_vec(), session.saved_view());
         Some(Task::spawn(ui.ctx(), move |progress| {
             let mut notes = vec![format!("Saved {}", path.display())];
@@ -137,18 +136,12 @@ impl SaveSheet {
                     write_atomically(&path, |out| out.write_all(text.as_bytes()))?;
                 }
                 Product::Figure(view) => {
-                    if let Some(reason) = shown.picture.emptiness() {
-                        return Err(Error::Request(format!("there is nothing to draw: {reason}")));
-                    }
-                    let stage = Stage {
-                        picture: &shown.picture,
-                        labels: &shown.labels,
-                        theme: &Theme::LIGHT,
-                        zoom,
-                        pixel: 0.5,
+                    let recipe = crate::query::recipe::Recipe {
+                        panels: vec![crate::query::recipe::Panel::of(view)],
+                        ..Default::default()
                     };
-                    let page = Page { view, width: 1200.0, height: None, depth: None };
-                    save_figure(&figure::layout(&stage, &state, &page, progress)?, &stage, &path)?;
+                    let mut evaluator = evaluator.lock().unwrap_or_else(PoisonError::into_inner);
+                    save_figure(&Figure::new(&mut evaluator, &state, &recipe, progress)?, &path)?;
                 }
                 Product::Tree(format) => {
                     let mut evaluator = evaluator.lock().unwrap_or_else(PoisonError::into_inner);

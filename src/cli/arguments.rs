@@ -8,6 +8,7 @@ use super::{export, filters, function, info, merge, ranks, render, scaling, top,
 use crate::import::{FoldedValues, Grouping, Inputs, Options};
 use crate::model::RankSet;
 use crate::query::compare::{Basis, Comparison};
+use crate::query::recipe::Palette;
 use crate::query::{
     Channel, Colouring, DataChoice, Derivation, Order, Over, RankMode, Reduction, RingLayout, ViewState,
 };
@@ -48,7 +49,7 @@ pub enum Command {
     Calls(function::FunctionArguments),
     /// Print a source file with the cost at each line
     Source(function::FunctionArguments),
-    /// Draw a view as SVG or PNG
+    /// Draw a figure as PDF, SVG or PNG
     Render(Box<render::RenderArguments>),
     /// Save runs and their ranks as one portable .cct file
     Merge(merge::MergeArguments),
@@ -111,7 +112,7 @@ impl ReadingArguments {
 pub struct DataArguments {
     /// One run, by the name that `info` gives it [default: the mean of all]
     #[arg(long, value_name = "NAME")]
-    run: Option<String>,
+    pub run: Option<String>,
     /// The file's own name for it [default: time, or what stands for it]
     #[arg(long, value_name = "NAME")]
     metric: Option<String>,
@@ -130,6 +131,9 @@ pub struct DataArguments {
     /// Only the ranks of this cluster, as `callscape ranks` numbers them
     #[arg(long, value_name = "N", conflicts_with = "ranks")]
     pub cluster: Option<u32>,
+    /// Show a function, a module or a run under another name
+    #[arg(long, num_args = 2, value_names = ["NAME", "NEW_NAME"], value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    rename: Vec<String>,
 }
 
 #[derive(Args)]
@@ -187,6 +191,7 @@ impl DataArguments {
                 None => data.derived.push(derivation.clone()),
             }
         }
+        data.renames.extend(self.rename.chunks_exact(2).map(|pair| (pair[0].clone(), pair[1].clone())));
         overrule(&mut data.reduction, &self.reduce);
         overrule(&mut data.over, &self.over);
     }
@@ -201,6 +206,12 @@ pub struct PlaceArguments {
     /// The node to mark or to study, given likewise
     #[arg(long, value_name = "CALL_PATH")]
     pub select: Option<String>,
+    /// Put your own words on a node
+    #[arg(long, num_args = 2, value_names = ["CALL_PATH", "TEXT"], allow_hyphen_values = true)]
+    pub note: Vec<String>,
+    /// Outline the path to this node
+    #[arg(long, value_name = "CALL_PATH")]
+    pub highlight: Vec<String>,
 }
 
 #[derive(Args)]
@@ -242,19 +253,19 @@ pub struct LookArguments {
     /// A folder in which to look for source files
     #[arg(long, value_name = "FOLDER")]
     source_path: Vec<PathBuf>,
-    /// [default: light for a figure, the last one for the window]
+    /// [default: print or light for a figure, the last one for the window]
     #[arg(long)]
-    pub theme: Option<ThemeName>,
+    pub theme: Option<Palette>,
     #[command(flatten)]
     pub place: PlaceArguments,
     #[command(flatten)]
     series: scaling::SeriesArguments,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-pub enum ThemeName {
-    Light,
-    Dark,
+impl PlaceArguments {
+    pub fn names_nodes(&self) -> bool {
+        self.zoom.is_some() || self.select.is_some() || !self.note.is_empty() || !self.highlight.is_empty()
+    }
 }
 
 impl LookArguments {

@@ -7,9 +7,11 @@ use super::{filters, output};
 use crate::error::{Error, Result};
 use crate::export::write_atomically;
 use crate::import::Inputs;
-use crate::model::{NodeId, NodePath};
+use crate::model::NodeId;
 use crate::progress::Progress;
+use crate::query::compare::Comparison;
 use crate::query::ranks::Clusters;
+use crate::query::recipe::Recipe;
 use crate::query::{DataChoice, Evaluator, Measure, Needs, Picture, SavedView, ViewState};
 
 #[derive(clap::Args)]
@@ -37,6 +39,7 @@ pub struct Opened {
     pub evaluator: Evaluator,
     pub state: ViewState,
     pub measure: Measure,
+    pub figure: Recipe,
 }
 
 impl Opened {
@@ -67,7 +70,12 @@ impl Request {
             |file| SavedView::read(file),
         )?;
         if !paths.is_empty() {
+            // New data is held against the view's own baseline, unless it brings one.
+            let keeps_baseline =
+                paths.len() == 1 && view.inputs.paths.len() == 2 && view.state.data.comparison.is_some();
+            let baseline = view.inputs.paths.first().filter(|_| keeps_baseline).cloned();
             view.inputs = Inputs::new(paths.into(), view.inputs.options);
+            view.inputs.paths.splice(..0, baseline);
         }
         if !self.comparing.baseline.is_empty() && !view.inputs.paths.is_empty() {
             view.inputs.paths = vec![self.comparing.baseline.clone(), view.inputs.paths.pop().unwrap_or_default()];
@@ -116,6 +124,9 @@ impl Request {
         {
             (comparison.before.runs, comparison.after.runs) = (before.clone(), after.clone());
         }
+        if self.data.run.is_none() && !self.paths.is_empty() {
+            adopt_runs(&mut state.data, &sets);
+        }
         if let Some(number) = self.data.cluster {
             if state.data.over == crate::query::Over::Threads {
                 return Err(Error::Request(
@@ -138,36 +149,45 @@ impl Request {
         let measure = evaluator.measure(&state.data, needs, &progress)?;
         measure.series.notes.iter().for_each(|note| output::warn(note));
         warn_of_idle_transforms(&mut evaluator, &state.data)?;
+        for name in state.data.renames.keys().filter(|name| evaluator.runs().iter().all(|run| run.about.name != **name))
+        {
+            let frames = measure.tree().frames();
+            if !frames.ids().any(|id| frames.is_called(id, name) || frames.origin(id) == name) {
+                output::warn(&format!("there is no function, module or run `{name}` to rename"));
+            }
+        }
         if let Some(place) = place {
-            let find = |text: &String| find(&measure, text);
+            let find = |text: &String| measure.find(text);
             state.zoom = place.zoom.as_ref().map(find).transpose()?.unwrap_or(state.zoom.clone());
             state.selection = place.select.as_ref().map(find).transpose()?.or(state.selection.take());
+            place
+                .note
+                .chunks_exact(2)
+                .try_for_each(|note| find(&note[0]).map(|node| state.set_note(node, &note[1])))?;
+            state.highlights.extend(place.highlight.iter().map(find).collect::<Result<Vec<_>>>()?);
         }
         if let Some(path) = &self.save_view {
             let text = view.text(path)?;
             write_atomically(path, |out| out.write_all(text.as_bytes()))?;
         }
-        Ok(Opened { evaluator, state: view.state, measure })
+        Ok(Opened { evaluator, state: view.state, measure, figure: view.figure })
     }
 }
 
-/// A call path, or else a function's name, which stands for its costliest node.
-fn find(measure: &Measure, text: &str) -> Result<NodePath> {
-    let (tree, column) = (measure.tree(), &measure.column);
-    let is_called = |name: &str| {
-        name.strip_prefix(text)
-            .is_some_and(|rest| rest.is_empty() || rest.starts_with(['(', '<']) || rest.starts_with(" ["))
-    };
-    let named = || {
-        tree.nodes()
-            .skip(1)
-            .filter(|&node| is_called(tree.name(node)) || is_called(tree.label(node)))
-            .max_by(|&a, &b| column.total(a).total_cmp(&column.total(b)))
-    };
-    let node = tree.find(&filters::path(text)).or_else(named);
-    node.map(|node| tree.path(node)).ok_or_else(|| {
-        Error::Request(format!("there is no call path or function `{text}`; `callscape tree` lists them"))
-    })
+/// A saved view names its runs. On new data, the runs that stand in their places take over.
+fn adopt_runs(data: &mut DataChoice, sets: &super::Sets) {
+    let all = sets.concat();
+    data.run.take_if(|run| all.len() == 1 && *run != all[0]);
+    let Some(Comparison { before, after, .. }) = &mut data.comparison else { return };
+    match (&sets[..], &all[..]) {
+        _ if before.runs.iter().chain(&after.runs).all(|run| all.contains(run)) => {}
+        (_, [only]) if before.runs == after.runs => {
+            (before.runs, after.runs) = (vec![only.clone()], vec![only.clone()])
+        }
+        ([old, new], _) => (before.runs, after.runs) = (old.clone(), new.clone()),
+        (_, [old, new]) => (before.runs, after.runs) = (vec![old.clone()], vec![new.clone()]),
+        _ => {}
+    }
 }
 
 /// A pattern that matches nothing is most likely a slip.

@@ -34,7 +34,7 @@ pub fn run(WindowArguments { request, look }: WindowArguments) -> Result<()> {
         ));
     }
     // A function's bare name stands for a call path only once the tree is known.
-    if request.needs_runs() || (!is_piped && (look.place.zoom.is_some() || look.place.select.is_some())) {
+    if request.needs_runs() || (!is_piped && look.place.names_nodes()) {
         view.state = request.open(Some(&look), Some(&look.place), Needs::Least, None)?.state;
     }
     let Err(reason) = open(view.clone(), &look) else { return Ok(()) };
@@ -46,7 +46,7 @@ pub fn run(WindowArguments { request, look }: WindowArguments) -> Result<()> {
 
 #[cfg(feature = "gui")]
 fn open(view: SavedView, look: &LookArguments) -> Result<(), String> {
-    let is_dark = look.theme.map(|theme| theme == super::arguments::ThemeName::Dark);
+    let is_dark = look.theme.map(|theme| theme == crate::query::recipe::Palette::Dark);
     let preferences = dirs::data_dir().map(|folder| folder.join("callscape/window.json"));
     crate::app::run(crate::app::Start { view, is_dark, preferences })
 }

@@ -114,6 +114,8 @@ pub struct Frames {
     rows: Vec<Row>,
     /// Each is worked out on first use.
     demangled: OnceLock<Vec<OnceLock<Option<Box<str>>>>>,
+    /// The user's own labels.
+    pub(super) renamed: std::collections::BTreeMap<FrameId, String>,
 }
 
 impl Frames {
@@ -135,8 +137,23 @@ impl Frames {
         self.rows[id.index()].kind
     }
 
-    /// The name, demangled.
+    /// The name, demangled, unless the user gave it another.
     pub fn label(&self, id: FrameId) -> &str {
+        self.renamed.get(&id).map_or_else(|| self.demangled(id), String::as_str)
+    }
+
+    /// Whether `text` is its name or its label, with or without the arguments and the source position.
+    pub fn is_called(&self, id: FrameId, text: &str) -> bool {
+        let is_start = |name: &str| {
+            let rest = name.strip_prefix(text);
+            rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['(', '<']) || rest.starts_with(" ["))
+        };
+        is_start(self.get(id).name)
+            || is_start(self.demangled(id))
+            || self.renamed.get(&id).is_some_and(|it| it == text)
+    }
+
+    pub fn demangled(&self, id: FrameId) -> &str {
         let name = self.get(id).name;
         if !demangle::may_be_mangled(name) {
             return name;
@@ -149,7 +166,7 @@ impl Frames {
     pub fn origin(&self, id: FrameId) -> &str {
         Some(self.get(id).module)
             .filter(|module| !module.is_empty())
-            .unwrap_or_else(|| origin::module_in_name(self.label(id)))
+            .unwrap_or_else(|| origin::module_in_name(self.demangled(id)))
     }
     pub fn count(&self) -> usize {
         self.rows.len()

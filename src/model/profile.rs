@@ -58,6 +58,14 @@ impl Profile {
         Self::new(Arc::new(tree), self.runs.clone(), self.union_nodes.clone(), Some(places))
     }
 
+    /// With other labels for the frames that are called as the keys say. The longest key wins.
+    pub fn relabelled(&self, labels: &std::collections::BTreeMap<String, String>) -> Self {
+        let (mut tree, frames) = (Tree::clone(&self.tree), self.tree.frames());
+        let label = |id| Some((id, labels.iter().rfind(|(old, _)| frames.is_called(id, old))?.1.clone()));
+        tree.frames.renamed = frames.ids().filter_map(label).collect();
+        Self::new(Arc::new(tree), self.runs.clone(), self.union_nodes.clone(), self.places.clone())
+    }
+
     /// Differs for each.
     pub fn id(&self) -> u64 {
         self.id

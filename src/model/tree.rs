@@ -57,7 +57,7 @@ impl NodePath {
 }
 
 /// Parents come before their children, siblings are sorted by name, and a subtree is a range of ids.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Tree {
     pub(super) frames: Frames,
     pub(super) parent: Vec<NodeId>,
@@ -148,7 +148,6 @@ impl Tree {
         self.parent.iter().map(|parent| parent.index()).enumerate().skip(1)
     }
 
-    /// The root has depth 0.
     /// Turns each node's self value into its total.
     pub fn add_up(&self, values: &mut [f64]) {
         self.edges().rev().for_each(|(node, parent)| values[parent] += values[node]);
@@ -168,6 +167,7 @@ impl Tree {
         std::iter::successors(Some(start), next).filter(|&node| node != NodeId::ROOT).collect()
     }
 
+    /// The root has depth 0.
     pub fn depth(&self, node: NodeId) -> u32 {
         self.depth[node.index()]
     }
@@ -238,7 +238,7 @@ impl Tree {
     fn child(&self, parent: NodeId, step: &PathStep) -> Option<NodeId> {
         self.children(parent).find(|&child| {
             let frame = self.frame(child);
-            (frame.name == step.name || self.label(child) == step.name)
+            (frame.name == step.name || self.frames.demangled(self.frame_id(child)) == step.name)
                 && step.module.as_ref().is_none_or(|module| module == frame.module)
         })
     }

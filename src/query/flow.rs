@@ -55,7 +55,7 @@ impl Sum {
 
 impl Flow {
     /// Gives a module the same hue in both.
-    pub fn share_hues(flows: [&mut Self; 2]) {
+    pub fn share_hues(flows: Vec<&mut Self>) {
         let mut stations: Vec<&mut Station> = flows.into_iter().flat_map(|flow| &mut flow.stations).collect();
         stations.retain(|station| matches!(station.look, Look::Module(Some(_))));
         stations.sort_by(|a, b| b.value.total_cmp(&a.value));

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::{Column, DataChoice, Range, Reduction, Series, Spread};
-use crate::model::{NodeId, Tree};
+use crate::error::{Error, Result};
+use crate::model::{NodeId, NodePath, Tree};
 use crate::text::{percent, times};
 
 #[derive(Clone)]
@@ -123,6 +124,20 @@ impl Measure {
             }
         }
         hottest.into_iter().map(|(_, node)| node).collect()
+    }
+
+    /// A call path such as `main;solve`, or else a function's name, which stands for its costliest node.
+    pub fn find(&self, text: &str) -> Result<NodePath> {
+        let (tree, column) = (self.tree(), &self.column);
+        let named = || {
+            let is_called: Vec<bool> = tree.frames().ids().map(|id| tree.frames().is_called(id, text)).collect();
+            let nodes = tree.nodes().skip(1).filter(|&node| is_called[tree.frame_id(node).index()]);
+            nodes.max_by(|&a, &b| column.total(a).total_cmp(&column.total(b)))
+        };
+        let node = tree.find(&NodePath::of_names(text.split(';'))).or_else(named);
+        node.map(|node| tree.path(node)).ok_or_else(|| {
+            Error::Request(format!("there is no call path or function `{text}`; `callscape tree` lists them"))
+        })
     }
 
     /// Down from `start` through the costliest callee, for as long as that costs more than its caller's self.

@@ -14,17 +14,20 @@ mod menu;
 mod part;
 mod picture;
 pub mod ranks;
+pub mod recipe;
 mod saved;
 pub mod scaling;
 mod search;
 mod series;
 mod shading;
+mod sharing;
 mod source;
 mod spread;
 mod state;
 mod summary;
 pub mod timeline;
 mod transform;
+mod view;
 
 pub use arrangement::Arrangement;
 pub use column::Column;
@@ -40,11 +43,13 @@ pub use saved::{Bookmark, SavedView};
 pub use search::{Matches, pattern};
 pub use series::{Series, check_derivation};
 pub use shading::{Category, Shading, class_hue};
+pub use sharing::share_colours;
 pub use source::{LineCost, Listing};
 pub use spread::{Range, Spread};
 pub use state::{
-    Channel, Colouring, DataChoice, Grouping, Order, Over, PolymetricSettings, RankMode, RankSettings, Reduction,
+    Channel, Colouring, DataChoice, Grouping, Note, Order, Over, PolymetricSettings, RankMode, RankSettings, Reduction,
     RingLayout, RingSettings, Statistic, ViewState,
 };
 pub use summary::{describe_run, describe_runs};
 pub use transform::Transform;
+pub use view::View;

@@ -5,6 +5,7 @@ use std::path::{Component, Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::ViewState;
+use super::recipe::Recipe;
 use crate::error::{Error, InFile, Result, describe};
 use crate::import::Inputs;
 
@@ -23,6 +24,8 @@ pub struct SavedView {
     pub layout: Option<serde_json::Value>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub bookmarks: Vec<Bookmark>,
+    #[serde(skip_serializing_if = "Recipe::is_plain")]
+    pub figure: Recipe,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

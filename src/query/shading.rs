@@ -12,9 +12,10 @@ use crate::model::{Class, FrameKind};
 /// More colours than this cannot be told apart.
 pub(super) const MAX_MODULES: usize = 8;
 
+#[derive(Clone)]
 pub struct Category {
     pub label: String,
-    /// Its self cost, as a share of all.
+    /// Its self cost, as a share of all. NaN where it serves several pictures.
     pub share: f64,
     /// `None` is the neutral colour.
     pub hue: Option<usize>,

@@ -1,5 +1,6 @@
 //! The one value that says what is on show. It names nodes by path and metrics by name, so it outlives any tree.
 
+use std::collections::BTreeMap;
 use std::str::FromStr;
 
 use clap::ValueEnum;
@@ -26,6 +27,27 @@ pub struct ViewState {
     pub timeline: super::timeline::TimelineSettings,
     /// Folders in which to look for source files.
     pub source_path: Vec<std::path::PathBuf>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<Note>,
+    /// Each marks the whole path down to its node.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub highlights: Vec<NodePath>,
+}
+
+/// The user's own words on a node.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Note {
+    pub node: NodePath,
+    pub text: String,
+}
+
+impl ViewState {
+    /// An empty text removes the node's note.
+    pub fn set_note(&mut self, node: NodePath, text: &str) {
+        self.notes.retain(|note| note.node != node);
+        self.notes.extend((!text.trim().is_empty()).then(|| Note { node, text: text.trim().into() }));
+    }
 }
 
 /// Which numbers are shown.
@@ -43,11 +65,18 @@ pub struct DataChoice {
     pub derived: Vec<Derivation>,
     /// In the order in which they apply.
     pub transforms: Vec<Transform>,
+    /// What to show in place of the name of a function, a module or a run.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub renames: BTreeMap<String, String>,
     /// It overrules `run`, `reduction` and `over`. What shows one side alone shows the later one.
     pub comparison: Option<super::compare::Comparison>,
 }
 
 impl DataChoice {
+    /// Of a module or a run. The tree's labels are renamed already.
+    pub fn renamed<'a>(&'a self, name: &'a str) -> &'a str {
+        self.renames.get(name).map_or(name, String::as_str)
+    }
     /// In a comparison, those of the later side.
     pub fn chosen_ranks(&self) -> Option<&RankSet> {
         self.comparison.as_ref().and_then(|comparison| comparison.after.ranks.as_ref()).or(self.ranks.as_ref())
@@ -76,6 +105,7 @@ macro_rules! choices {
         }
     };
 }
+pub(super) use choices;
 
 choices! {
     /// How the ranks' values become one.

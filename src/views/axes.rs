@@ -11,7 +11,12 @@ use crate::text::printable;
 pub const TITLE_HEIGHT: f32 = 22.0;
 pub const TICK_SIZE: f32 = 10.5;
 
+/// Of a whole view. A figure has the room to break it into lines.
 pub fn add_title(scene: &mut Scene, stage: &Stage<'_>, title: &str) {
+    if stage.is_figure { scene.title = Some(title.into()) } else { add_heading(scene, stage, title) }
+}
+
+pub fn add_heading(scene: &mut Scene, stage: &Stage<'_>, title: &str) {
     let text = cut_to_fit(&printable(title), 11.5, scene.size.x - 4.0);
     scene.labels.extend(text.map(|text| Label::new(text, 11.5, stage.theme.weak_text, pos2(2.0, 9.0), Align::Min)));
 }
@@ -81,7 +86,7 @@ impl Axes {
 }
 
 /// Three digits cannot tell close ticks apart, so only those stay that they spell exactly.
-fn ticks(range: &Range<f64>, count: f32, unit: &Unit, is_counting: bool) -> Vec<(f64, String)> {
+pub fn ticks(range: &Range<f64>, count: f32, unit: &Unit, is_counting: bool) -> Vec<(f64, String)> {
     let largest = range.start.abs().max(range.end.abs());
     let finest = if is_counting {
         1.0
@@ -92,11 +97,24 @@ fn ticks(range: &Range<f64>, count: f32, unit: &Unit, is_counting: bool) -> Vec<
         )
     };
     let (marks, _) = round_marks(range.clone(), count.into(), finest);
-    let spell =
-        |value: f64| if is_counting && value >= 0.0 { crate::text::grouped(value as u64) } else { unit.format(value) };
+    let spell = |value: f64| {
+        if is_counting && value >= 0.0 {
+            crate::text::grouped(value as u64)
+        } else {
+            without_zeros(&unit.format(value))
+        }
+    };
     if marks.is_empty() {
         vec![((range.start + range.end) / 2.0, spell((range.start + range.end) / 2.0))]
     } else {
         marks.into_iter().map(|value| (value, spell(value))).collect()
     }
+}
+
+/// `1.50 s` as `1.5 s`.
+fn without_zeros(text: &str) -> String {
+    let (number, unit) =
+        text.split_at(text.find(|c: char| !c.is_ascii_digit() && !"-.,".contains(c)).unwrap_or(text.len()));
+    let number = if number.contains('.') { number.trim_end_matches('0').trim_end_matches('.') } else { number };
+    format!("{number}{unit}")
 }

@@ -90,6 +90,13 @@ pub fn layout(stage: &Stage<'_>, size: Vec2, window: Window, direction: Directio
     Layout::new(stage, size, window, direction, true).run()
 }
 
+/// As [`layout`], in rows that differ in height. `edges` start at 0, with the first row in view.
+pub fn layout_in_rows(stage: &Stage<'_>, width: f32, window: Window, direction: Direction, edges: &[f32]) -> Flame {
+    let size = vec2(width, edges[edges.len() - 1]);
+    let window = Window { row_height: size.y / (edges.len() as f32 - 0.5), ..window };
+    Layout { edges, ..Layout::new(stage, size, window, direction, true) }.run()
+}
+
 /// The whole tree in `rows` thin rows, without labels or hit regions.
 pub fn overview(stage: &Stage<'_>, size: Vec2, rows: u32, direction: Direction) -> Scene {
     let window = Window { left: 0.0, right: 1.0, scroll: 0.0, row_height: size.y / rows as f32 };
@@ -102,6 +109,8 @@ struct Layout<'a> {
     window: Window,
     direction: Direction,
     is_detailed: bool,
+    /// Empty if all rows are alike.
+    edges: &'a [f32],
     /// In units of the cost.
     visible: Range<f64>,
     points_per_cost: f64,
@@ -112,7 +121,7 @@ impl<'a> Layout<'a> {
         let whole = stage.picture.arrangement.extent(NodeId::ROOT);
         let visible = window.left * whole..window.right * whole;
         let points_per_cost = f64::from(size.x) / (visible.end - visible.start);
-        Self { stage, scene: Scene::new(size), window, direction, is_detailed, visible, points_per_cost }
+        Self { stage, scene: Scene::new(size), window, direction, is_detailed, edges: &[], visible, points_per_cost }
     }
 
     fn run(mut self) -> Flame {
@@ -143,8 +152,11 @@ impl<'a> Layout<'a> {
         let x =
             |cost: f64| stage.snap((((cost - self.visible.start) * self.points_per_cost) as f32).clamp(0.0, size.x));
         let y = |row: u32| {
-            let from_root =
-                stage.snap(((f64::from(row) - self.window.scroll) * f64::from(self.window.row_height)) as f32);
+            let in_view = f64::from(row) - self.window.scroll;
+            let from_root = stage.snap(match self.edges {
+                [] => (in_view * f64::from(self.window.row_height)) as f32,
+                edges => edges[(in_view as usize).min(edges.len() - 1)],
+            });
             if self.direction == Direction::Down { from_root } else { size.y - from_root }
         };
         let cell = Rect::from_two_pos(pos2(x(stretch.start), y(row)), pos2(x(stretch.end), y(row + 1)));
@@ -153,8 +165,12 @@ impl<'a> Layout<'a> {
 
     /// Leaves a hairline between neighbours, where they can spare it.
     fn inset(&self, cell: Rect) -> Rect {
-        let gap = |length: f32| {
-            if self.is_detailed && length >= 4.0 { self.stage.snap(1.0).max(self.stage.pixel) } else { 0.0 }
+        let gap = |length: f32| match length {
+            4.0.. if self.is_detailed => {
+                self.stage.snap(if self.stage.is_figure { 0.7 } else { 1.0 }).max(self.stage.pixel)
+            }
+            _ if self.stage.is_figure && length >= 4.0 * self.stage.pixel => self.stage.pixel,
+            _ => 0.0,
         };
         Rect::from_min_size(cell.min, cell.size() - vec2(gap(cell.width()), gap(cell.height())))
     }
@@ -196,8 +212,7 @@ impl<'a> Layout<'a> {
         let ink = stage.theme.ink_on(fill);
         let mut room = area.width();
         // The value may cost a name its arguments and scopes, but no part of the name itself.
-        if room > stage.labels.least_width(node, TYPE_SIZE) + 70.0 {
-            let value = stage.picture.caption(node);
+        if let Some(value) = stage.caption_beside(node, TYPE_SIZE, room - 10.0) {
             room -= text_width(&value, TYPE_SIZE) + 10.0;
             self.scene.labels.push(Label::new(value, TYPE_SIZE, mix(ink, fill, 0.28), area.right_center(), Align::Max));
         }
@@ -212,10 +227,11 @@ impl<'a> Layout<'a> {
         let (ink, area) =
             (stage.theme.ink_on(fill), room.with_max_x(room.right().min(room.left() + skyline_width(skyline))));
         let ratio = times(stage.picture.measure.total_range(node).imbalance());
+        let size = stage.type_size(RATIO_TYPE_SIZE);
         let is_the_value = stage.picture.measure.choice.reduction == crate::query::Reduction::Imbalance;
-        if !is_the_value && area.width() + PADDING + text_width(&ratio, RATIO_TYPE_SIZE) <= room.width() {
-            let anchor = area.right_bottom() + vec2(PADDING, -0.42 * RATIO_TYPE_SIZE);
-            self.scene.labels.push(Label::new(ratio, RATIO_TYPE_SIZE, mix(ink, fill, 0.2), anchor, Align::Min));
+        if !is_the_value && area.width() + PADDING + text_width(&ratio, size) <= room.width() {
+            let anchor = area.right_bottom() + vec2(PADDING, -0.42 * size);
+            self.scene.labels.push(Label::new(ratio, size, mix(ink, fill, 0.2), anchor, Align::Min));
         }
         let x = |share: f32| stage.snap(area.left() + share * area.width());
         let (top, bottom) = (stage.snap(area.top()), stage.snap(area.bottom()));

@@ -103,7 +103,7 @@ fn add_labels(stage: &Stage<'_>, station: &Station, area: Rect, scene: &mut Scen
     let room = area.width() - if has_value && !is_tall { value_width } else { 0.0 };
     let name = match (&station.look, station.subject.node) {
         (Look::Function, Some(node)) => stage.labels.fit(node, TYPE_SIZE, room).map(|(name, _)| name),
-        _ => cut_to_fit(&printable(&station.subject.title), TYPE_SIZE, room),
+        _ => cut_to_fit(&printable(stage.picture.measure.choice.renamed(&station.subject.title)), TYPE_SIZE, room),
     };
     let Some(name) = name else { return };
     let anchor = area.left_center() - vec2(0.0, if is_tall { 7.0 } else { 0.0 });

@@ -8,12 +8,22 @@ pub const INTER: &[u8] = include_bytes!("../../assets/fonts/Inter-Regular.otf");
 pub const INTER_BOLD: &[u8] = include_bytes!("../../assets/fonts/Inter-SemiBold.otf");
 
 static FACE: LazyLock<Face<'static>> = LazyLock::new(|| Face::parse(INTER, 0).expect("the bundled font is valid"));
-static ASCII: LazyLock<[f32; 128]> = LazyLock::new(|| std::array::from_fn(|code| look_up(code as u8 as char)));
+static BOLD: LazyLock<Face<'static>> = LazyLock::new(|| Face::parse(INTER_BOLD, 0).expect("the bundled font is valid"));
+static ASCII: LazyLock<[f32; 128]> = LazyLock::new(|| std::array::from_fn(|code| look_up(&FACE, code as u8 as char)));
 
-/// A character that the font lacks comes from another, and is taken to be square.
-fn look_up(character: char) -> f32 {
-    let advance = FACE.glyph_index(character).and_then(|glyph| FACE.glyph_hor_advance(glyph));
-    advance.map_or(1.0, |advance| f32::from(advance) / f32::from(FACE.units_per_em()))
+/// A character that the font lacks comes from another. It is taken to be square, and a pictograph a little wider.
+fn look_up(face: &Face<'_>, character: char) -> f32 {
+    let advance = face.glyph_index(character).and_then(|glyph| face.glyph_hor_advance(glyph));
+    let guess = if ('\u{1f000}'..'\u{20000}').contains(&character) { 1.3 } else { 1.0 };
+    advance.map_or(guess, |advance| f32::from(advance) / f32::from(face.units_per_em()))
+}
+
+pub fn width_in(text: &str, size: f32, is_bold: bool) -> f32 {
+    if is_bold {
+        text.chars().map(|character| look_up(&BOLD, character)).sum::<f32>() * size
+    } else {
+        text_width(text, size)
+    }
 }
 
 pub fn has_glyph(character: char) -> bool {
@@ -22,7 +32,7 @@ pub fn has_glyph(character: char) -> bool {
 
 /// In units of the type size.
 pub fn advance(character: char) -> f32 {
-    ASCII.get(character as usize).copied().unwrap_or_else(|| look_up(character))
+    ASCII.get(character as usize).copied().unwrap_or_else(|| look_up(&FACE, character))
 }
 
 pub fn text_width(text: &str, size: f32) -> f32 {

@@ -1,16 +1,17 @@
 //! Says what the colours mean, in entries that wrap like words.
 
 use ecolor::Color32;
-use emath::{Align, Pos2, Rect, pos2, vec2};
+use emath::{Align, Rect, pos2};
 
 use super::font::cut_to_fit;
+use super::prose::Prose;
 use super::stage::IMBALANCE_STEPS;
 use super::{Label, Outline, Scene, Stage, Theme, text_width};
 use crate::query::Shading;
 use crate::text::{percent, printable};
 
 const TYPE_SIZE: f32 = 11.0;
-const ROW: f32 = 20.0;
+const ROW: f32 = 18.0;
 const SWATCH: f32 = 10.0;
 const GAP: f32 = 5.0;
 const ENTRY_GAP: f32 = 14.0;
@@ -22,7 +23,11 @@ pub fn layout(stage: &Stage<'_>, width: f32) -> Scene {
     match &*picture.shading {
         Shading::Modules { categories, .. } | Shading::Classes { categories, .. } => {
             for category in categories {
-                legend.add_swatch(theme.hue(category.hue), &category.label, &percent(category.share));
+                let share = if category.share.is_nan() { String::new() } else { percent(category.share) };
+                // A page has no room for what the eye will not find.
+                if !(stage.is_figure && category.hue.is_none() && category.share == 0.0) {
+                    legend.add_swatch(theme.hue(category.hue), picture.measure.choice.renamed(&category.label), &share);
+                }
             }
         }
         Shading::SelfCost { highest } => legend.add_cost_ramp("self", *highest, |value| picture.sizes.format(value)),
@@ -42,7 +47,7 @@ pub fn layout(stage: &Stage<'_>, width: f32) -> Scene {
         Shading::Change(change) => {
             let ticks = [-1.0, -0.25, 0.0, 0.25, 1.0].map(|part| change.format(part * change.highest));
             legend.add_ramp(&change.heading(), ticks, |theme, level| theme.change(2.0 * level - 1.0));
-            if picture.sides.is_none() {
+            if picture.sides.is_none() && picture.change.is_some() {
                 legend.add_note("Size in a tree", "the greater side");
                 legend.add_note("Bar", "what cancels inside");
             }
@@ -72,55 +77,42 @@ pub fn layout(stage: &Stage<'_>, width: f32) -> Scene {
 
 pub(super) struct Legend<'a> {
     theme: &'a Theme,
-    scene: Scene,
-    /// On the middle line of the current row.
-    cursor: Pos2,
+    prose: Prose,
 }
 
 impl<'a> Legend<'a> {
     pub fn new(theme: &'a Theme, width: f32) -> Self {
-        Self { theme, scene: Scene::new(vec2(width, ROW)), cursor: pos2(0.0, ROW / 2.0) }
+        Self { theme, prose: Prose::new(width, TYPE_SIZE, ROW) }
     }
 
     pub fn finish(self) -> Scene {
-        self.scene
+        self.prose.scene
     }
 
     /// Starts a new row unless an entry with these texts and this much else still fits.
     fn make_room(&mut self, texts: &[&str], other_width: f32) {
         let width = texts.iter().map(|text| text_width(text, TYPE_SIZE) + GAP).sum::<f32>() + other_width;
-        if self.cursor.x > 0.0 {
-            self.cursor.x += ENTRY_GAP - GAP;
-            if self.cursor.x + width > self.scene.size.x {
-                self.cursor = pos2(0.0, self.cursor.y + ROW);
-                self.scene.size.y += ROW;
-            }
-        }
+        self.prose.make_room(ENTRY_GAP - GAP, width);
     }
 
     fn write(&mut self, text: &str, colour: Color32) {
-        if let Some(text) =
-            cut_to_fit(text, TYPE_SIZE, self.scene.size.x - self.cursor.x).filter(|text| !text.is_empty())
-        {
-            let anchor = self.cursor;
-            self.cursor.x += text_width(&text, TYPE_SIZE) + GAP;
-            self.scene.labels.push(Label::new(text, TYPE_SIZE, colour, anchor, Align::Min));
-        }
+        self.prose.write(text, colour, false);
+        self.prose.cursor.x += if text.is_empty() { 0.0 } else { GAP };
     }
 
     /// `share` of a swatch's height.
     fn paint(&mut self, width: f32, share: f32, fill: Color32) {
-        let (left, bottom) = (self.cursor.x.round(), self.cursor.y + SWATCH / 2.0);
+        let (left, bottom) = (self.prose.cursor.x.round(), self.prose.cursor.y + SWATCH / 2.0);
         let rect = Rect::from_x_y_ranges(left..=left + width, (bottom - SWATCH * share).round()..=bottom);
-        self.scene.fill(Outline::Box(rect), fill);
-        self.cursor.x = left + width;
+        self.prose.scene.fill(Outline::Box(rect), fill);
+        self.prose.cursor.x = left + width;
     }
 
     pub fn add_swatch(&mut self, fill: Color32, label: &str, value: &str) {
         let label = cut_to_fit(&printable(label), TYPE_SIZE, 200.0).unwrap_or_default();
         self.make_room(&[&label, value], SWATCH);
         self.paint(SWATCH, 1.0, fill);
-        self.cursor.x += GAP;
+        self.prose.cursor.x += GAP;
         self.write(&label, self.theme.text);
         self.write(value, self.theme.weak_text);
     }
@@ -128,7 +120,7 @@ impl<'a> Legend<'a> {
     pub fn add_note(&mut self, title: &str, text: &str) {
         self.make_room(&[title, text], 0.0);
         self.write(title, self.theme.text);
-        self.write(&printable(text), self.theme.weak_text);
+        self.write(text, self.theme.weak_text);
     }
 
     pub fn add_cost_ramp(&mut self, title: &str, highest: f64, format: impl Fn(f64) -> String) {
@@ -157,32 +149,36 @@ impl<'a> Legend<'a> {
 
     /// A bar of colours, with each tick written on its own colour.
     fn add_ramp(&mut self, title: &str, ticks: [String; 5], colour: fn(&Theme, f64) -> Color32) {
-        let step = (ticks.iter().map(|tick| text_width(tick, TYPE_SIZE)).fold(0.0, f32::max) / 2.0).ceil() * 2.0 + 16.0;
-        let length = step * ticks.len() as f32;
+        let widest = ticks.iter().map(|tick| text_width(tick, TYPE_SIZE)).fold(0.0, f32::max);
+        let (step, room) = ((widest / 2.0).ceil() * 2.0 + 12.0, self.prose.scene.size.x - 2.0);
+        let ticks: Vec<String> = ticks.into_iter().step_by(if 5.0 * step <= room { 1 } else { 2 }).collect();
+        let length = (step * ticks.len() as f32).min(room).floor();
+        let step = length / ticks.len() as f32;
         self.make_room(&[title], length);
-        self.write(&printable(title), self.theme.text);
-        let (left, middle) = ((self.cursor.x + 2.0).round(), self.cursor.y);
+        self.write(title, self.theme.text);
+        self.prose.make_room(0.0, length + 2.0);
+        let (left, middle) = (self.prose.cursor.x.round(), self.prose.cursor.y);
         let level = |x: f32| f64::from((x - step / 2.0) / (length - step));
         for x in (0..length as u32).step_by(2).map(|x| x as f32) {
             let slice =
-                Rect::from_x_y_ranges(left + x..=(left + x + 3.0).min(left + length), middle - 8.0..=middle + 8.0);
-            self.scene.fill(Outline::Box(slice), colour(self.theme, level(x + 1.0)));
+                Rect::from_x_y_ranges(left + x..=(left + x + 3.0).min(left + length), middle - 7.0..=middle + 7.0);
+            self.prose.scene.fill(Outline::Box(slice), colour(self.theme, level(x + 1.0)));
         }
         for (tick, position) in ticks.into_iter().zip(0u8..) {
             let x = step * (f32::from(position) + 0.5);
             let ink = self.theme.ink_on(colour(self.theme, level(x)));
-            self.scene.labels.push(Label::new(tick, TYPE_SIZE, ink, pos2(left + x, middle), Align::Center));
+            self.prose.scene.labels.push(Label::new(tick, TYPE_SIZE, ink, pos2(left + x, middle), Align::Center));
         }
-        self.cursor.x = left + length + GAP;
+        self.prose.cursor.x = left + length + GAP;
     }
 
     fn add_skyline(&mut self, label: &str) {
         self.make_room(&[label], 24.0);
         for share in [0.4, 0.5, 1.0, 0.7, 0.4, 0.3] {
             self.paint(3.0, share, self.theme.weak_text);
-            self.cursor.x += 1.0;
+            self.prose.cursor.x += 1.0;
         }
-        self.cursor.x += GAP;
+        self.prose.cursor.x += GAP;
         self.write(label, self.theme.text);
     }
 }

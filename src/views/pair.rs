@@ -35,7 +35,7 @@ pub fn layout(stage: &Stage<'_>, state: &ViewState, view: View, size: Vec2, scro
                 (flame::layout(&own, room * vec2(part, 1.0), window, direction).scene, Vec2::ZERO)
             }
             View::Ring => {
-                let size = (room * part.sqrt()).max(Vec2::splat(24.0));
+                let size = ring::shrunk(room, part);
                 let depth = Some(ring::ring_count(stage, room, state.ring));
                 (
                     ring::layout(&own, size, crate::query::RingSettings { depth, ..state.ring }, Camera::default()),

@@ -68,6 +68,11 @@ fn radius(size: Vec2) -> f32 {
     (size.min_elem() / 2.0 - MARGIN).max(1.0)
 }
 
+/// The viewport of a chart with `part` of the area that one in `size` has.
+pub fn shrunk(size: Vec2, part: f32) -> Vec2 {
+    Vec2::splat(2.0 * (radius(size) * part.sqrt() + MARGIN))
+}
+
 pub fn layout(stage: &Stage<'_>, size: Vec2, settings: RingSettings, camera: Camera) -> Scene {
     let mut layout = Layout {
         stage,
@@ -215,7 +220,7 @@ impl Layout<'_> {
         let across = |size: f32| (span * (sector.inner + 3.0) >= size + 1.0).then_some(thickness - 7.0);
         let room = |size: f32| along(size).unwrap_or(0.0).max(across(size).unwrap_or(0.0));
         let fits_whole = self.stage.labels.least_width(node, TYPE_SIZE) <= room(TYPE_SIZE);
-        let size = if fits_whole { TYPE_SIZE } else { SMALL_TYPE_SIZE };
+        let size = if fits_whole { TYPE_SIZE } else { self.stage.type_size(SMALL_TYPE_SIZE) };
         let Some((text, _)) = self.stage.labels.fit(node, size, room(size)) else { return };
         let placement = if along(size) >= across(size) {
             Placement::Curved { centre: sector.centre, radius, angle }

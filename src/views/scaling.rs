@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ecolor::Color32;
 use emath::{Align, Pos2, Rect, Vec2, pos2, vec2};
 
-use super::axes::{Axes, TICK_SIZE, TITLE_HEIGHT, add_title};
+use super::axes::{Axes, TICK_SIZE, TITLE_HEIGHT, add_heading, add_title};
 use super::legend::Legend;
 use super::{Label, Line, Outline, Scene, Stage, Target, cut_to_fit, mix, text_width};
 use crate::query::Subject;
@@ -117,7 +117,11 @@ fn add_dashes(scene: &mut Scene, points: &[Pos2], width: f32, colour: Color32, p
 
 fn plot(stage: &Stage<'_>, chart: &ScalingChart, size: Vec2) -> Scene {
     let (theme, mut scene, key) = (stage.theme, Scene::new(size), key(stage, chart, size.x - 4.0));
-    add_title(&mut scene, stage, &chart.title);
+    if chart.worst.is_empty() || size.x < 470.0 {
+        add_title(&mut scene, stage, &chart.title);
+    } else {
+        add_heading(&mut scene, stage, &chart.title);
+    }
     // In a low pane the plot matters more than its key.
     let key_height = if size.y - key.size.y >= 150.0 { key.size.y } else { 0.0 };
     let area = Rect::from_min_max(pos2(LEFT, TITLE_HEIGHT + 6.0), pos2(size.x - 14.0, size.y - BOTTOM - key_height));
@@ -229,7 +233,7 @@ fn list_row(chart: &ScalingChart) -> f32 {
 fn worst_paths(stage: &Stage<'_>, chart: &ScalingChart, size: Vec2) -> Scene {
     let (theme, unit, mut scene) = (stage.theme, &chart.y_axis.1, Scene::new(size));
     let title = format!("Most scaling loss in self cost, {}", chart.curves[0].label);
-    add_title(&mut scene, stage, title.trim_end_matches([',', ' ']));
+    add_heading(&mut scene, stage, title.trim_end_matches([',', ' ']));
     let height = list_row(chart);
     let rows = ((size.y - TITLE_HEIGHT) / height) as usize;
     for ((node, name, finding), row) in chart.worst.iter().take(rows).zip(0u8..) {

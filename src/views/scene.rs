@@ -16,9 +16,13 @@ pub struct Scene {
     pub size: Vec2,
     pub lines: Vec<Line>,
     pub marks: Vec<Mark>,
+    /// Lines that lie over the marks.
+    pub strokes: Vec<Line>,
     pub labels: Vec<Label>,
     /// Later ones lie on top.
     pub hits: Vec<Hit>,
+    /// In a figure, what the page is to write in the room that the view left for its title.
+    pub title: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -217,6 +221,19 @@ impl Label {
         Self { text: text.into(), size, colour, is_bold: false, placement }
     }
 
+    pub fn width(&self) -> f32 {
+        super::font::width_in(&self.text, self.size, self.is_bold)
+    }
+
+    pub fn middle(&self) -> Pos2 {
+        match self.placement {
+            Placement::Straight { anchor, align, angle } => {
+                anchor + Vec2::angled(angle) * self.width() * (0.5 - align.to_factor())
+            }
+            Placement::Curved { centre, radius, angle } => centre + radius * vec2(angle.sin(), -angle.cos()),
+        }
+    }
+
     pub fn bold(self) -> Self {
         Self { is_bold: true, ..self }
     }
@@ -275,7 +292,12 @@ impl Scene {
 
     /// Draws `other` with its top left corner at `offset`.
     pub fn append(&mut self, mut other: Self, offset: Vec2) {
-        other.lines.iter_mut().flat_map(|line| &mut line.points).for_each(|point| *point += offset);
+        other
+            .lines
+            .iter_mut()
+            .chain(&mut other.strokes)
+            .flat_map(|line| &mut line.points)
+            .for_each(|point| *point += offset);
         other.marks.iter_mut().for_each(|mark| mark.outline.translate(offset));
         other.hits.iter_mut().for_each(|hit| hit.outline.translate(offset));
         for label in &mut other.labels {
@@ -285,6 +307,7 @@ impl Scene {
         }
         self.lines.append(&mut other.lines);
         self.marks.append(&mut other.marks);
+        self.strokes.append(&mut other.strokes);
         self.labels.append(&mut other.labels);
         self.hits.append(&mut other.hits);
     }

@@ -12,6 +12,9 @@ use crate::text::{counted, percent};
 /// Ratios of maximum to mean at even steps along the colour ramp. Most real imbalance lies near its start.
 pub const IMBALANCE_STEPS: [f64; 5] = [1.0, 1.1, 1.3, 2.0, 4.0];
 
+/// A figure is scaled so that this comes out as the type size that was asked for.
+pub const LEAST_TYPE: f32 = 10.5;
+
 #[derive(Clone, Copy)]
 pub struct Stage<'a> {
     pub picture: &'a Picture,
@@ -20,9 +23,15 @@ pub struct Stage<'a> {
     pub zoom: NodeId,
     /// The size of a device pixel, in points.
     pub pixel: f32,
+    /// A page has no controls, cannot be panned, and has no type under [`LEAST_TYPE`].
+    pub is_figure: bool,
 }
 
 impl Stage<'_> {
+    /// For type that is smaller on screen than a figure allows.
+    pub fn type_size(&self, size: f32) -> f32 {
+        if self.is_figure { size.max(LEAST_TYPE) } else { size }
+    }
     /// The colour that stands for the node, whatever is being searched for.
     pub fn colour(&self, node: NodeId) -> Color32 {
         let (picture, theme) = (self.picture, self.theme);
@@ -80,6 +89,12 @@ impl Stage<'_> {
         let [gains, losses] = change.gains_and_losses(node).map(|value| value / change.envelope.total(node));
         (gains.min(losses) > 0.01)
             .then(|| [(0.0..gains, self.theme.change(0.95)), (gains..gains + losses, self.theme.change(-0.95))])
+    }
+
+    /// The node's number, if `room` holds it beside the shortest form of its name.
+    pub fn caption_beside(&self, node: NodeId, size: f32, room: f32) -> Option<String> {
+        let spare = room - self.labels.least_width(node, size);
+        (spare > 2.0 * size).then(|| self.picture.caption(node)).filter(|value| super::text_width(value, size) <= spare)
     }
 
     pub fn shows_skylines(&self) -> bool {

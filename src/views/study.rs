@@ -75,22 +75,36 @@ impl Question {
 }
 
 impl Study {
-    /// On one scale.
     fn pair(mut sides: [Self; 2]) -> Self {
-        match &mut sides {
-            [Self::Flow(one), Self::Flow(two)] => {
-                let tallest = one.tallest().max(two.tallest());
-                (one.least_reach, two.least_reach) = (tallest, tallest);
-                Flow::share_hues([one, two]);
-            }
-            [Self::Chart(one), Self::Chart(two)] => (one.beside, two.beside) = (two.reach(), one.reach()),
-            [Self::Clusters(one), Self::Clusters(two)] => {
-                (one.longest, two.longest) = (one.longest.max(two.longest), one.longest.max(two.longest))
-            }
-            _ => {}
-        }
+        Self::share_scale(sides.each_mut().into());
         Self::Pair(sides.into())
     }
+
+    /// Puts those of one kind on one scale. They must be in one unit.
+    pub fn share_scale(studies: Vec<&mut Self>) {
+        let (mut flows, mut charts, mut clusters) = (Vec::new(), Vec::new(), Vec::new());
+        for study in studies {
+            match study {
+                Self::Flow(flow) => flows.push(flow),
+                Self::Chart(chart) => charts.push(chart),
+                Self::Clusters(one) => clusters.push(one),
+                _ => {}
+            }
+        }
+        if flows.len() > 1 {
+            let tallest = flows.iter().map(|flow| flow.tallest()).fold(0.0, f64::max);
+            flows.iter_mut().for_each(|flow| flow.least_reach = tallest);
+            Flow::share_hues(flows);
+        }
+        // Each hands its reach on to the next, twice round.
+        for step in 1..2 * charts.len() {
+            let count = charts.len();
+            charts[step % count].beside = charts[(step - 1) % count].reach();
+        }
+        let longest = clusters.iter().map(|one| one.longest).fold(0.0, f64::max);
+        clusters.iter_mut().for_each(|one| one.longest = longest);
+    }
+
     pub fn layout(&self, stage: &Stage<'_>, size: Vec2) -> Scene {
         match self {
             Self::Pair(sides) => {
@@ -111,8 +125,8 @@ impl Study {
     pub fn height(&self, width: f32) -> f32 {
         match self {
             Self::Pair(sides) => 22.0 + sides[0].height(width).max(sides[1].height(width)),
-            Self::Flow(_) => width * 0.5,
-            Self::Chart(_) => (width * 0.36).max(180.0),
+            Self::Flow(_) => (width * 0.5).max(260.0),
+            Self::Chart(_) => (width * 0.36).max(210.0),
             Self::HeatMap(study) => 76.0 + 18.0 * study.rows.len() as f32,
             Self::Clusters(study) => 80.0 + ranks::CLUSTER_ROW * study.all.len() as f32,
             Self::Scaling(_) => (width * 0.42).max(320.0),

@@ -1,4 +1,4 @@
-//! Colours by role, in light and dark. Ramps rise steadily in contrast, so that they survive colour blindness and
+//! Colours by role, for screen and paper. Ramps rise steadily in contrast, so that they survive colour blindness and
 //! grey print.
 
 use ecolor::Color32;
@@ -6,6 +6,8 @@ use ecolor::Color32;
 #[derive(Debug, PartialEq)]
 pub struct Theme {
     pub is_dark: bool,
+    /// Then a colour's tint stands for a [`Texture`].
+    is_grey: bool,
     /// Behind the views.
     pub canvas: Color32,
     /// Behind bars and side panels.
@@ -28,6 +30,14 @@ pub struct Theme {
     change: [Color32; 5],
 }
 
+/// Tells greys of the same tone apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Texture {
+    Falling,
+    Dotted,
+    Rising,
+}
+
 const fn rgb(code: u32) -> Color32 {
     Color32::from_rgb((code >> 16) as u8, (code >> 8) as u8, code as u8)
 }
@@ -35,6 +45,7 @@ const fn rgb(code: u32) -> Color32 {
 impl Theme {
     pub const LIGHT: Self = Self {
         is_dark: false,
+        is_grey: false,
         canvas: rgb(0xffffff),
         panel: rgb(0xf5f6f8),
         control: rgb(0xe7e9ee),
@@ -66,6 +77,7 @@ impl Theme {
 
     pub const DARK: Self = Self {
         is_dark: true,
+        is_grey: false,
         canvas: rgb(0x14161b),
         panel: rgb(0x1b1e25),
         control: rgb(0x2a2f39),
@@ -95,6 +107,57 @@ impl Theme {
         change: [rgb(0x7cbcf7), rgb(0x35679e), rgb(0x30353f), rgb(0xa85238), rgb(0xfca56b)],
     };
 
+    /// Ink loses contrast on paper, and so text is darker than on screen.
+    pub const PRINT: Self = Self {
+        text: rgb(0x000000),
+        weak_text: rgb(0x484e59),
+        border: rgb(0xd0d3da),
+        neutral: rgb(0xdcdfe5),
+        ..Self::LIGHT
+    };
+
+    /// A tint survives mixing with other greys, so layouts need know nothing of textures.
+    pub const GREY: Self = Self {
+        is_grey: true,
+        panel: rgb(0xf4f4f4),
+        control: rgb(0xe6e6e6),
+        border: rgb(0xd2d2d2),
+        weak_text: rgb(0x4a4a4a),
+        accent: rgb(0x505050),
+        warning: rgb(0x000000),
+        error: rgb(0x000000),
+        neutral: rgb(0xececec),
+        crowd: rgb(0xb8b8b8),
+        found: rgb(0x202020),
+        hues: [
+            rgb(0xd2d2d2),
+            rgb(0xa0a0a0),
+            rgb(0xe0e0f8),
+            rgb(0xe0f8e0),
+            rgb(0xd0b8b8),
+            rgb(0x606078),
+            rgb(0xb0c8b0),
+            rgb(0xf8e8e8),
+            rgb(0x606060),
+            rgb(0x303030),
+            rgb(0xb0b0c8),
+        ],
+        heat: [rgb(0xf0f0f0), rgb(0xd0d0d0), rgb(0xa4a4a4), rgb(0x686868), rgb(0x282828)],
+        change: [rgb(0xa8a8e0), rgb(0xe0e0ff), rgb(0xf4f4f4), rgb(0xa8a8a8), rgb(0x303030)],
+        ..Self::PRINT
+    };
+
+    /// What goes on the page for a colour of this theme.
+    pub fn printed(&self, colour: Color32) -> (Color32, Option<Texture>) {
+        if !self.is_grey {
+            return (colour, None);
+        }
+        let tone = colour.r().min(colour.g()).min(colour.b());
+        let tints = [(colour.r(), Texture::Falling), (colour.g(), Texture::Dotted), (colour.b(), Texture::Rising)];
+        let texture = tints.into_iter().max().filter(|(level, _)| level - tone >= 4);
+        (Color32::from_gray(tone), texture.map(|(_, texture)| texture))
+    }
+
     /// `None` is the neutral colour.
     pub fn hue(&self, hue: Option<usize>) -> Color32 {
         hue.map_or(self.neutral, |hue| self.hues[hue % self.hues.len()])
@@ -123,7 +186,8 @@ impl Theme {
     pub fn ink_on(&self, fill: Color32) -> Color32 {
         let linear = ecolor::Rgba::from(fill);
         let luminance = 0.2126 * linear.r() + 0.7152 * linear.g() + 0.0722 * linear.b();
-        if luminance > 0.22 { rgb(0x11141a) } else { rgb(0xf7f8fa) }
+        let [dark, light] = if self.is_grey { [self.text, self.canvas] } else { [rgb(0x11141a), rgb(0xf7f8fa)] };
+        if luminance > 0.22 { dark } else { light }
     }
 }
 

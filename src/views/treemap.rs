@@ -89,8 +89,7 @@ pub fn layout(stage: &Stage<'_>, size: Vec2) -> Scene {
 fn add_header(stage: &Stage<'_>, [outer, node]: [NodeId; 2], fill: ecolor::Color32, area: Rect, scene: &mut Scene) {
     let mut room = area.width();
     let (ink, mut anchor) = (stage.theme.ink_on(fill), area.left_center());
-    if room > stage.labels.least_width(node, TYPE_SIZE) + 64.0 {
-        let value = stage.picture.caption(node);
+    if let Some(value) = stage.caption_beside(node, TYPE_SIZE, room - 8.0) {
         room -= text_width(&value, TYPE_SIZE) + 8.0;
         scene.labels.push(Label::new(value, TYPE_SIZE, mix(ink, fill, 0.28), area.right_center(), Align::Max));
     }

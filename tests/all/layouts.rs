@@ -47,6 +47,7 @@ impl Subject {
             theme: &Theme::LIGHT,
             zoom: self.picture.zoom_root(&self.state.zoom),
             pixel: 1.0,
+            is_figure: false,
         }
     }
 

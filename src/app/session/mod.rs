@@ -148,7 +148,7 @@ impl Session {
 
     pub(super) fn stage<'a>(&self, shown: &'a Shown, ui: &Ui) -> Stage<'a> {
         let (theme, pixel) = (style::theme(ui), 1.0 / ui.pixels_per_point());
-        Stage { picture: &shown.picture, labels: &shown.labels, theme, zoom: self.zoom, pixel }
+        Stage { picture: &shown.picture, labels: &shown.labels, theme, zoom: self.zoom, pixel, is_figure: false }
     }
 
     pub(super) fn is_busy(&self) -> bool {

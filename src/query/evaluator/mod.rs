@@ -37,6 +37,7 @@ pub struct Evaluator {
     changes: Cache<(Key, Look), Change>,
     /// With the numbers that the transform went by, if it did.
     transformed: Cache<(u64, Transform, Option<DataChoice>), Profile>,
+    relabelled: Cache<(u64, std::collections::BTreeMap<String, String>), Profile>,
     series: Cache<Key, Series>,
     columns: Cache<Key, Column>,
     spreads: Cache<Key, Spread>,
@@ -54,6 +55,7 @@ impl Evaluator {
             alignments: Cache::new(2),
             changes: Cache::new(2),
             transformed: Cache::new(12),
+            relabelled: Cache::new(4),
             series: Cache::new(10),
             columns: Cache::new(8),
             spreads: Cache::new(4),
@@ -98,7 +100,10 @@ impl Evaluator {
             }
             profile = self.transformed.get(key, || transform.apply(&profile, passes))?;
         }
-        Ok(profile)
+        if choice.renames.is_empty() {
+            return Ok(profile);
+        }
+        self.relabelled.get((profile.id(), choice.renames.clone()), || Ok(profile.relabelled(&choice.renames)))
     }
 
     /// Which nodes pass a transform that goes by their values.

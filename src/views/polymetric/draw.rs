@@ -45,8 +45,12 @@ pub fn key(diagram: &Diagram, stage: &Stage<'_>, width: f32) -> Scene {
         }
         None => {}
     }
-    legend.add_note("+n", "callees hidden");
-    legend.add_note("n›", "calls passed over");
+    if !stage.is_figure || diagram.branches.iter().any(|branch| branch.hidden_callees > 0) {
+        legend.add_note("+n", "callees hidden");
+    }
+    if !stage.is_figure || diagram.branches.iter().any(|branch| branch.skipped > 0) {
+        legend.add_note("n›", "calls passed over");
+    }
     legend.finish()
 }
 
@@ -73,7 +77,7 @@ impl Drawing<'_> {
 
     /// In half points, so that zooming does not fill the glyph cache with sizes. `None` if too small to read.
     fn type_size(&self, size: f32) -> Option<f32> {
-        Some((self.scaled(size) * 2.0).floor() / 2.0).filter(|&size| size >= LEAST_READABLE)
+        Some((self.scaled(self.stage.type_size(size)) * 2.0).floor() / 2.0).filter(|&size| size >= LEAST_READABLE)
     }
 
     fn add_edge(&mut self, parent: usize, child: usize) {
@@ -161,7 +165,8 @@ impl Drawing<'_> {
         let mut anchor = rect.right_center() + vec2(gap, 0.0);
         anchor.x += self.add_skipped(branch, anchor);
         let value = self.stage.picture.caption(branch.node);
-        let badge_room = if branch.hidden_callees > 0 { self.scaled(32.0) } else { 0.0 };
+        let digits = branch.hidden_callees.checked_ilog10().map(|last| last as f32 + 1.0);
+        let badge_room = digits.map_or(0.0, |digits| self.scaled(20.0 + 8.0 * digits));
         let (room, value_room) =
             ((right_edge - anchor.x - badge_room).min(self.scaled(330.0)), text_width(&value, size) + gap);
         let has_value = room - value_room >= self.stage.labels.least_width(branch.node, size).min(self.scaled(90.0));
@@ -179,9 +184,11 @@ impl Drawing<'_> {
         let half_line = self.scaled(LINE_HEIGHT / 2.0 + 1.0);
         let mut below = rect.left_bottom() + vec2(0.0, half_line);
         below.x += self.add_skipped(branch, below);
-        below.x += self.add_badge("−", below, Target::Callees { node: branch.node, count: 0 });
+        if !self.stage.is_figure {
+            below.x += self.add_badge("−", below, Target::Callees { node: branch.node, count: 0 });
+        }
         self.add_more(branch, below);
-        self.add_name(branch, rect.left_top() - vec2(0.0, half_line), self.scaled(self.diagram.column_width - 16.0))
+        self.add_name(branch, rect.left_top() - vec2(0.0, half_line), self.scaled(self.diagram.column_width - 8.0))
     }
 
     fn add_more(&mut self, branch: &Branch, anchor: Pos2) {

@@ -16,9 +16,12 @@ const MOST_HEIGHT: f32 = 36.0;
 const LINE_HEIGHT: f32 = 15.0;
 const ROW_GAP: f32 = 5.0;
 const MARGIN: f32 = 10.0;
-const COLUMN_WIDTHS: std::ops::RangeInclusive<f32> = 84.0..=190.0;
+const COLUMN_WIDTHS: std::ops::RangeInclusive<f32> = 74.0..=190.0;
+
 /// Kept free for the boxes and labels of the last column.
-const LEAF_ROOM: f32 = 190.0;
+fn leaf_room(viewport: Vec2) -> f32 {
+    (viewport.x * 0.35).min(190.0)
+}
 
 /// The nodes on show and their boxes, before any camera.
 pub struct Diagram {
@@ -35,13 +38,19 @@ impl Diagram {
     /// Shows as many of the costliest nodes as fit `viewport`, and then what the user opened or selected.
     pub fn new(stage: &Stage<'_>, viewport: Vec2, settings: &PolymetricSettings, selection: Option<NodeId>) -> Self {
         let tree = stage.picture.tree();
-        let columns = ((viewport.x - LEAF_ROOM - MARGIN) / COLUMN_WIDTHS.start()).max(2.0) as u32;
+        let least_column = if viewport.x < 500.0 { *COLUMN_WIDTHS.start() } else { 88.0 };
+        let columns = ((viewport.x - leaf_room(viewport) - MARGIN) / least_column).max(1.0) as u32;
         let mut leaves = (viewport.y / (LINE_HEIGHT + ROW_GAP)).max(4.0) as usize;
         // Fewer leaves make a shallower tree, but past this the picture would say too little.
         let fewest = (leaves * 2 / 3).max(4);
         let (pruner, natural) = loop {
-            let pruner = Pruner::new(stage, leaves, columns);
-            let natural = Self::place(stage, pruner.branches(&HashMap::new(), None), viewport, None);
+            let pruner = Pruner::new(stage, leaves, columns, selection);
+            let natural = Self::place(
+                stage,
+                pruner.branches(&HashMap::new(), selection.filter(|_| stage.is_figure)),
+                viewport,
+                None,
+            );
             if leaves <= 4 || (natural.size.y <= viewport.y && (natural.size.x <= viewport.x || leaves <= fewest)) {
                 break (pruner, natural);
             }
@@ -49,21 +58,16 @@ impl Diagram {
         };
         let opened =
             settings.callees_shown.iter().filter_map(|(path, count)| Some((tree.find(path)?, *count))).collect();
-        Self::place(stage, pruner.branches(&opened, selection), viewport, Some(natural.column_width))
+        let diagram = Self::place(stage, pruner.branches(&opened, selection), viewport, Some(natural.column_width));
+        if stage.is_figure && diagram.size.x > viewport.x { natural } else { diagram }
     }
 
     fn place(stage: &Stage<'_>, branches: Vec<Branch>, viewport: Vec2, column_width: Option<f32>) -> Self {
         let picture = stage.picture;
         let last_column = branches.iter().map(|branch| branch.column).max().unwrap_or(0) as f32;
-        let fitting = (viewport.x - LEAF_ROOM - MARGIN) / last_column.max(1.0);
+        let fitting = (viewport.x - leaf_room(viewport) - MARGIN) / last_column.max(1.0);
         let column_width = column_width.unwrap_or(fitting.clamp(*COLUMN_WIDTHS.start(), *COLUMN_WIDTHS.end()));
-        let highest_of =
-            |channel: &ChannelValues| branches.iter().map(|branch| channel.get(branch.node)).fold(0.0, f64::max);
-        let highest = [
-            highest_of(&picture.box_width),
-            highest_of(&picture.box_height),
-            picture.box_colour.as_ref().map_or(0.0, highest_of),
-        ];
+        let highest = highest(picture, &branches);
         let sizes: Vec<Vec2> =
             branches.iter().map(|branch| size_of(picture, branch.node, highest, column_width)).collect();
 
@@ -101,31 +105,19 @@ impl Diagram {
             let left_centre = pos2(MARGIN + branch.column as f32 * column_width, MARGIN + y * stretch);
             boxes[index] = Rect::from_min_size(left_centre - vec2(0.0, sizes[index].y / 2.0), sizes[index]);
         }
-        let size =
-            vec2((MARGIN + last_column * column_width + LEAF_ROOM).max(viewport.x), band[0] * stretch + 2.0 * MARGIN);
+        let size = vec2(
+            (MARGIN + last_column * column_width + leaf_room(viewport)).max(viewport.x),
+            band[0] * stretch + 2.0 * MARGIN,
+        );
         Self { branches, boxes, column_width, highest, size: size.floor() }
     }
 
     /// One side of a comparison, with the same nodes in the same places as the other, and on the same scales.
     pub fn of_side(both: &Stage<'_>, side: &Stage<'_>, viewport: Vec2, settings: &PolymetricSettings) -> Scene {
         let mut diagram = Self::new(both, viewport, settings, None);
-        let highest = |pick: fn(&Picture) -> Option<&ChannelValues>| {
-            let channels = both.picture.sides.iter().flat_map(|sides| sides.iter().filter_map(pick));
-            channels
-                .flat_map(|channel| diagram.branches.iter().map(|branch| channel.get(branch.node)))
-                .fold(0.0, f64::max)
-        };
-        diagram.highest = [
-            highest(|side| Some(&side.box_width)),
-            highest(|side| Some(&side.box_height)),
-            highest(|side| side.box_colour.as_ref()),
-        ];
-        for index in 0..diagram.boxes.len() {
-            let size = size_of(side.picture, diagram.branches[index].node, diagram.highest, diagram.column_width)
-                * vec2(1.0, 0.5);
-            diagram.boxes[index] =
-                Rect::from_min_size(diagram.boxes[index].left_center() - vec2(0.0, size.y / 2.0), size);
-        }
+        let sides = both.picture.sides.iter().flat_map(|sides| sides.iter());
+        let highest = sides.map(|side| highest(side, &diagram.branches)).reduce(Self::higher).unwrap_or_default();
+        diagram.resize_boxes(side.picture, highest, 0.5);
         let key = diagram.key(side, viewport.x);
         let room = viewport - vec2(0.0, key.size.y);
         let mut scene = diagram.scene(
@@ -135,6 +127,24 @@ impl Diagram {
         );
         scene.append(key, vec2(0.0, room.y));
         scene
+    }
+
+    /// What its full width, height and colour stand for with the numbers of `picture`.
+    pub fn scales(&self, picture: &Picture) -> [f64; 3] {
+        highest(picture, &self.branches)
+    }
+
+    pub fn higher(one: [f64; 3], two: [f64; 3]) -> [f64; 3] {
+        [0, 1, 2].map(|channel| one[channel].max(two[channel]))
+    }
+
+    /// With the numbers of `picture`, on other scales. Heights are taken `part` times, to stay in their bands.
+    pub fn resize_boxes(&mut self, picture: &Picture, highest: [f64; 3], part: f32) {
+        self.highest = highest;
+        for (rect, branch) in self.boxes.iter_mut().zip(&self.branches) {
+            let size = size_of(picture, branch.node, highest, self.column_width) * vec2(1.0, part);
+            *rect = Rect::from_min_size(rect.left_center() - vec2(0.0, size.y / 2.0), size);
+        }
     }
 
     pub fn box_of(&self, node: NodeId) -> Option<Rect> {
@@ -149,6 +159,11 @@ impl Diagram {
     pub fn key(&self, stage: &Stage<'_>, width: f32) -> Scene {
         draw::key(self, stage, width)
     }
+}
+
+fn highest(picture: &Picture, branches: &[Branch]) -> [f64; 3] {
+    let of = |channel: &ChannelValues| branches.iter().map(|branch| channel.get(branch.node)).fold(0.0, f64::max);
+    [of(&picture.box_width), of(&picture.box_height), picture.box_colour.as_ref().map_or(0.0, of)]
 }
 
 fn size_of(picture: &Picture, node: NodeId, highest: [f64; 3], column_width: f32) -> Vec2 {

@@ -31,16 +31,43 @@ pub struct Pruner<'a> {
 }
 
 impl<'a> Pruner<'a> {
-    /// At most `leaves` leaves, and if possible no more than `columns` levels below the root.
-    pub fn new(stage: &'a Stage<'a>, leaves: usize, columns: u32) -> Self {
-        let mut pruner = Self { stage, shown: costliest(stage, leaves), skip_below: 0.0 };
+    /// At most `leaves` leaves, and no more than `columns` levels below the root: on screen, if that costs little.
+    pub fn new(stage: &'a Stage<'a>, leaves: usize, columns: u32, selection: Option<NodeId>) -> Self {
+        let selection = selection.filter(|_| stage.is_figure);
+        let fits = |pruner: &Self| pruner.branches(&HashMap::new(), selection).iter().all(|it| it.column <= columns);
+        let mut pruner = Self { stage, shown: HashMap::new(), skip_below: f64::INFINITY };
+        pruner.grow(leaves, |pruner| !stage.is_figure || fits(pruner));
         let whole = stage.picture.by_value.extent(stage.zoom);
-        for share in [0.01, 0.05] {
-            if pruner.branches(&HashMap::new(), None).iter().any(|branch| branch.column > columns) {
-                pruner.skip_below = share * whole;
+        let shares = [0.0, 0.01, 0.05, 0.2, f64::INFINITY];
+        for share in &shares[..if stage.is_figure { 5 } else { 3 }] {
+            pruner.skip_below = share * whole;
+            if fits(&pruner) {
+                break;
             }
         }
         pruner
+    }
+
+    /// Adds the costliest missing node, until there are enough leaves. A fork stays only if the result `fits`.
+    fn grow(&mut self, leaves: usize, fits: impl Fn(&Self) -> bool) {
+        let (by_value, zoom) = (&self.stage.picture.by_value, self.stage.zoom);
+        let least = by_value.extent(zoom) * LEAST_SHARE;
+        // The bits of non-negative numbers sort as the numbers do.
+        let candidate = |parent: NodeId, position: usize| {
+            let extent = by_value.extent(*by_value.children(parent).get(position)?);
+            (extent > least).then_some((extent.to_bits(), parent, position))
+        };
+        let (mut candidates, mut leaf_count) = (BinaryHeap::from_iter(candidate(zoom, 0)), 1);
+        while let Some((_, parent, position)) = candidates.pop().filter(|next| next.2 == 0 || leaf_count < leaves) {
+            self.shown.insert(parent, position + 1);
+            if position > 0 && !fits(self) {
+                self.shown.insert(parent, position);
+                continue;
+            }
+            leaf_count += usize::from(position > 0);
+            candidates.extend(candidate(parent, position + 1));
+            candidates.extend(candidate(by_value.children(parent)[position], 0));
+        }
     }
 
     /// In depth-first order. `opened` overrules how many callees a node shows; `selection` always has a box.
@@ -83,27 +110,4 @@ impl<'a> Pruner<'a> {
         }
         branches
     }
-}
-
-/// Grows the tree by its costliest missing node, until it has enough leaves.
-fn costliest(stage: &Stage<'_>, leaves: usize) -> HashMap<NodeId, usize> {
-    let by_value = &stage.picture.by_value;
-    let least = by_value.extent(stage.zoom) * LEAST_SHARE;
-    // The bits of non-negative numbers sort as the numbers do.
-    let candidate = |parent: NodeId, position: usize| {
-        let extent = by_value.extent(*by_value.children(parent).get(position)?);
-        (extent > least).then_some((extent.to_bits(), parent, position))
-    };
-    let mut candidates = BinaryHeap::from_iter(candidate(stage.zoom, 0));
-    let (mut shown, mut leaf_count) = (HashMap::new(), 1);
-    while let Some((_, parent, position)) = candidates.pop() {
-        leaf_count += usize::from(position > 0);
-        if leaf_count > leaves {
-            break;
-        }
-        shown.insert(parent, position + 1);
-        candidates.extend(candidate(parent, position + 1));
-        candidates.extend(candidate(by_value.children(parent)[position], 0));
-    }
-    shown
 }

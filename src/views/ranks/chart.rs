@@ -124,10 +124,11 @@ fn hierarchy(stage: &Stage<'_>, chart: &RankChart, axes: Axes, mut scene: Scene)
             .labels
             .extend(text.map(|text| Label::new(text, TICK_SIZE, theme.ink_on(fill), rect.center(), Align::Center)));
     }
-    let mut legend = Legend::new(theme, area.width());
+    let left = if area.width() < 420.0 { 0.0 } else { LEFT };
+    let mut legend = Legend::new(theme, scene.size.x - left);
     legend.add_span_ramp(&format!("mean {} of a thread", chart.y_axis.0), range.clone(), |value| {
         chart.y_axis.1.format(value)
     });
-    scene.append(legend.finish(), vec2(LEFT, rows(chart.levels.len()).start() + 6.0));
+    scene.append(legend.finish(), vec2(left, rows(chart.levels.len()).start() + 6.0));
     scene
 }

@@ -33,7 +33,7 @@ pub fn layout(stage: &Stage<'_>, clusters: &Clusters, size: Vec2) -> Scene {
         .map(|hidden| format!("; {hidden} do not fit here"));
     add_title(&mut scene, stage, &(clusters.title.clone() + &hidden.unwrap_or_default()));
 
-    let (left, longest) = ((size.x * 0.28).min(250.0), clusters.longest);
+    let (left, longest) = ((size.x * 0.28).clamp(150.0, 250.0).min(size.x * 0.45), clusters.longest);
     for (cluster, number) in shown.iter().zip(0u8..) {
         let area = Rect::from_min_size(pos2(0.0, TITLE_HEIGHT + row * f32::from(number)), vec2(size.x, row - 2.0));
         scene.add(Outline::Box(area), theme.canvas, Target::Subject(cluster.subject.clone()), Outline::Box(area));

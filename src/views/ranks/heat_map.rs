@@ -16,7 +16,7 @@ use crate::views::{Label, Outline, Scene, Stage, Target};
 const TYPE_SIZE: f32 = 11.0;
 const ROWS: std::ops::RangeInclusive<f32> = 14.0..=24.0;
 const FOOT: f32 = 42.0;
-const VALUE_WIDTH: f32 = 62.0;
+const VALUE_WIDTH: f32 = 52.0;
 
 pub fn layout(stage: &Stage<'_>, map: &HeatMap, size: Vec2) -> Scene {
     let (theme, tree, mut scene) = (stage.theme, stage.picture.tree(), Scene::new(size));
@@ -24,7 +24,7 @@ pub fn layout(stage: &Stage<'_>, map: &HeatMap, size: Vec2) -> Scene {
     let rows = &map.rows[..map.rows.len().min((height / ROWS.start()) as usize)];
     add_title(&mut scene, stage, &format!("{}: the {} costliest call paths, with their means", map.title, rows.len()));
     let row_height = (height / rows.len().max(1) as f32).floor().clamp(*ROWS.start(), *ROWS.end());
-    let left = (size.x * 0.36).min(380.0);
+    let left = (size.x * 0.36).clamp(200.0, 380.0).min(size.x * 0.56);
     let x = |column: usize| stage.snap(left + (size.x - left) * column as f32 / map.columns.len() as f32);
     let gap = if x(1) - x(0) > 7.0 { 1.0 } else { 0.0 };
 
@@ -104,6 +104,7 @@ pub fn layout(stage: &Stage<'_>, map: &HeatMap, size: Vec2) -> Scene {
         }
     }
     scene.labels.push(Label::new("rank", TICK_SIZE, theme.weak_text, pos2(left - 7.0, bottom + 9.0), Align::Max));
+    let left = left.min(size.x - 340.0).max(0.0);
     let mut legend = Legend::new(theme, size.x - left);
     legend.add_ratio_ramp(&format!("{} ÷ mean", map.over.label()));
     scene.append(legend.finish(), vec2(left, bottom + 20.0));
