@@ -1,1 +1,4 @@
-//! Phases, the timeline and the other views of a trace.
+//! Phases, the export of a stretch, and the views of a trace.
+
+mod phases;
+pub mod programs;
