@@ -44,7 +44,7 @@ pub fn show(ui: &mut Ui, session: &mut Session, shown: &Shown, editor: &mut Opti
     ui.horizontal_top(|ui| {
         colour_choice(ui, session, shown);
         ui.add_space(4.0);
-        let legend = legend::layout(&session.stage(shown, ui), ui.available_width());
+        let legend = legend::layout(&session.stage(shown, ui), ui.available_width(), &|_| true);
         let (rect, _) = ui.allocate_exact_size(legend.size, Sense::hover());
         paint::scene(ui.painter(), rect.min.round().to_vec2() + vec2(0.0, 1.0), &legend);
     });

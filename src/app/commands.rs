@@ -2,6 +2,7 @@
 
 use eframe::egui::{Button, Context, Event, Key, KeyboardShortcut, Modifiers, Popup, Response, Ui};
 
+use super::annotating::Annotation;
 use super::editor::Form;
 use super::filters::Filter;
 use super::layout::Preset;
@@ -52,6 +53,9 @@ pub enum Command {
     SideBySide,
     SaveView,
     Bookmark,
+    Annotate(Annotation),
+    Highlight,
+    RemoveAnnotations,
     Undo,
     Redo,
     CopyRow,
@@ -96,6 +100,10 @@ pub const TABLE: &[(Command, &str, Option<KeyboardShortcut>)] = &[
     (Command::Redo, "Redo", with(COMMAND_SHIFT, Key::Z)),
     (Command::Undo, "Undo", with(Modifiers::COMMAND, Key::Z)),
     (Command::Bookmark, "Bookmark this view…", plain(Key::B)),
+    (Command::Annotate(Annotation::Note), "Write a note on the node…", shifted(Key::N)),
+    (Command::Highlight, "Highlight its path, or no longer", shifted(Key::H)),
+    (Command::Annotate(Annotation::Name), "Rename the function…", plain(Key::F2)),
+    (Command::RemoveAnnotations, "Remove all notes, highlights and names", None),
     (Command::Search, "Search", with(Modifiers::COMMAND, Key::F)),
     (Command::NextMatch, "Select the next match", plain(Key::N)),
     (Command::Clear, "Clear the search, the selection, the zoom", plain(Key::Escape)),

@@ -1,4 +1,4 @@
-//! Choosing files, typing a path, exporting a figure, and the list of keys.
+//! The sheets that lie over the window, and the choosing of files.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -6,7 +6,9 @@ use std::time::Duration;
 use eframe::egui::{Context, Grid, Id, Modal, RichText, TextEdit, Ui};
 use rfd::{AsyncFileDialog, FileHandle};
 
+use super::annotating::{Annotation, AnnotationSheet};
 use super::commands::TABLE;
+use super::export::ExportSheet;
 use super::palette::Palette;
 use super::panes::PaneKind;
 use super::saving::{Product, SaveSheet};
@@ -14,7 +16,6 @@ use super::session::{Placing, Session};
 use super::style;
 use super::task::Task;
 use super::widgets::{remark, was_entered};
-use crate::views::View;
 
 /// With no file chooser installed, `rfd` answers at once as if the user had cancelled.
 const TOO_QUICK_TO_CANCEL: Duration = Duration::from_millis(400);
@@ -34,6 +35,8 @@ const MOUSE: &[(&str, &str)] = &[
 enum Sheet {
     Path { remark: Option<&'static str> },
     Save(SaveSheet),
+    Export(Box<ExportSheet>),
+    Annotation(AnnotationSheet),
     Keys,
     Palette(Palette),
     Note(String),
@@ -54,7 +57,7 @@ impl Dialogs {
     }
 
     pub fn is_busy(&self) -> bool {
-        self.exporting.is_some()
+        self.exporting.is_some() || matches!(&self.sheet, Some(Sheet::Export(sheet)) if sheet.is_busy())
     }
 
     pub fn pick_files(&mut self, context: &Context, placing: Placing) {
@@ -83,9 +86,16 @@ impl Dialogs {
         self.open(Sheet::Path { remark: None });
     }
 
-    pub fn ask_for_export(&mut self, session: &Session, kind: PaneKind) {
+    pub fn ask_for_export(&mut self, session: &mut Session, kind: PaneKind) {
         if session.picture().is_some() {
-            self.open(Sheet::Save(SaveSheet::new(Product::Figure(kind.view().unwrap_or(View::Icicle)), session)));
+            self.open(Sheet::Export(ExportSheet::new(session, kind).into()));
+        }
+    }
+
+    pub fn ask_for_annotation(&mut self, session: &mut Session, kind: Annotation) {
+        match AnnotationSheet::new(kind, session) {
+            Some(sheet) => self.open(Sheet::Annotation(sheet)),
+            None => session.notice = Some("Select a node first".into()),
         }
     }
 
@@ -137,6 +147,8 @@ impl Dialogs {
             match &mut sheet {
                 Sheet::Path { remark } => self.path_sheet(ui, session, *remark),
                 Sheet::Save(sheet) => self.exporting = sheet.show(ui, session).or(self.exporting.take()),
+                Sheet::Export(sheet) => self.exporting = sheet.show(ui, session).or(self.exporting.take()),
+                Sheet::Annotation(sheet) => sheet.show(ui, session),
                 Sheet::Keys => keys_sheet(ui),
                 Sheet::Palette(palette) => palette.show(ui, session),
                 Sheet::Note(note) => super::bookmarks::sheet(ui, session, note, std::mem::take(&mut self.is_new)),

@@ -61,6 +61,9 @@ impl Inspector {
             section(ui, if session.selection().is_some() { "Selection" } else { "In view" });
             let is_current = std::sync::Arc::ptr_eq(detail.measure.tree(), shown.picture.measure.tree());
             identity(ui, detail, shown.picture.change.as_deref().filter(|_| is_current));
+            if let Some(note) = super::annotating::note_on(session, detail.measure.tree(), detail.node) {
+                remark(ui, note, style::theme(ui).accent);
+            }
             if detail.measure.series.has_spread() && detail.measure.series.has_each_rank() {
                 ui.add_space(10.0);
                 chart.show(ui, detail, &mut self.charts_self);

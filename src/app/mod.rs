@@ -1,11 +1,13 @@
 //! The window. It edits the view state and paints scenes; all numbers and shapes come from the layers below.
 
+mod annotating;
 mod bookmarks;
 mod breadcrumb;
 mod commands;
 mod comparing;
 mod dialogs;
 mod editor;
+mod export;
 mod filters;
 mod history;
 mod inspector;
@@ -187,6 +189,9 @@ impl App {
             Command::SaveView => dialogs.ask_to_save(session, saving::Product::View),
             Command::Palette => dialogs.open_palette(),
             Command::Bookmark => dialogs.ask_for_note(session),
+            Command::Annotate(kind) => dialogs.ask_for_annotation(session, kind),
+            Command::Highlight => annotating::switch_highlight(session),
+            Command::RemoveAnnotations => annotating::remove_all(session),
             Command::Undo => session.travel(History::undo),
             Command::Redo => session.travel(History::redo),
             Command::Filter(filter) => session.filter(filter),

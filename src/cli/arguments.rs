@@ -46,11 +46,13 @@ pub enum Command {
     /// Study a series of runs: its efficiency, and what scales worst
     Scaling(scaling::ScalingArguments),
     /// List the callers and callees of a function
-    Calls(function::FunctionArguments),
+    Calls(function::CallsArguments),
     /// Print a source file with the cost at each line
     Source(function::FunctionArguments),
     /// Draw a figure as PDF, SVG or PNG
     Render(Box<render::RenderArguments>),
+    /// Write a summary, figures and tables as one HTML file
+    Report(Box<super::report::ReportArguments>),
     /// Save runs and their ranks as one portable .cct file
     Merge(merge::MergeArguments),
     /// Write the tree as folded stacks, pprof, speedscope or CSV

@@ -7,11 +7,14 @@ use serde::Serialize;
 
 use super::output::{self, Out};
 use super::request::Request;
+use super::table::{TableArguments, row_limit};
 use crate::error::{Error, Result};
+use crate::export::markdown;
 use crate::model::NodeId;
 use crate::progress::Progress;
+use crate::query::Needs;
 use crate::query::compare::{Change, Regression, Status};
-use crate::query::{Needs, compared_functions};
+use crate::query::tables::{Table, greatest_changes};
 use crate::text::{parse_percent, percent, signed};
 
 #[derive(clap::Args)]
@@ -30,8 +33,10 @@ pub struct DiffArguments {
     #[arg(long)]
     json: bool,
     /// Print Markdown, for a pull request
-    #[arg(long, conflicts_with = "json")]
+    #[arg(long, conflicts_with_all = ["json", "format", "output"])]
     markdown: bool,
+    #[command(flatten)]
+    table: TableArguments,
     #[command(flatten)]
     request: Request,
 }
@@ -51,6 +56,7 @@ fn growth(text: &str) -> Result<f64, &'static str> {
 
 /// Tells whether the gate holds.
 pub fn run(mut arguments: DiffArguments) -> Result<bool> {
+    let (format, count) = (arguments.table.format()?, row_limit(arguments.count));
     let request = &mut arguments.request;
     if request.paths.len() > 1 && !request.comparing.baseline.is_empty() {
         return Err(Error::Request("name the earlier side once: as BEFORE, or with --baseline".into()));
@@ -63,7 +69,7 @@ pub fn run(mut arguments: DiffArguments) -> Result<bool> {
             "name two paths, BEFORE and AFTER; a folder holds the repetitions of a side".into(),
         ));
     }
-    let mut opened = request.open(None, None, Needs::Least, None)?;
+    let mut opened = request.open(None, None, Needs::Least, arguments.table.file())?;
     let change = opened.evaluator.change(&opened.state.data, &Progress::default())?.expect("it is a comparison");
     if change.values(NodeId::ROOT, false) == [0.0; 2] {
         return Err(Error::Request("there is nothing to compare: neither side has any cost left".into()));
@@ -71,8 +77,13 @@ pub fn run(mut arguments: DiffArguments) -> Result<bool> {
     let regressions = arguments.fail_above.map(|limit| change.regressions(limit));
     if arguments.json {
         print_json(&change, regressions.as_deref())?;
+    } else if let Some(format) = format {
+        arguments.table.write(format, &Table::changes(&change, matches!(arguments.by, Rows::Function), count)?)?;
+        if regressions.iter().flatten().any(|regression| regression.is_certain) {
+            output::note("the gate fails; without --format and --output, `diff` says where");
+        }
     } else {
-        let (style, rows) = (Style { is_markdown: arguments.markdown }, table(&change, arguments.by, arguments.count)?);
+        let (style, rows) = (Style { is_markdown: arguments.markdown }, table(&change, arguments.by, count)?);
         output::print(|out| {
             style.write_report(out, &change, &rows)?;
             arguments
@@ -84,27 +95,10 @@ pub fn run(mut arguments: DiffArguments) -> Result<bool> {
     Ok(regressions.is_none_or(|found| !found.iter().any(|regression| regression.is_certain)))
 }
 
-/// With a heading first. Rows are ranked by the change in self cost, which counts nothing twice.
+/// With a heading first.
 fn table(change: &Change, by: Rows, count: usize) -> Result<Vec<(Vec<String>, String)>> {
     let tree = change.sides[1].tree();
-    let mut rows: Vec<(NodeId, [[f64; 2]; 2])> = match by {
-        Rows::Path => {
-            tree.nodes().skip(1).map(|node| (node, [true, false].map(|is_self| change.values(node, is_self)))).collect()
-        }
-        Rows::Function => {
-            let costs = compared_functions(change, NodeId::ROOT)?.into_iter();
-            costs.map(|cost| (cost.costliest, [true, false].map(|is_self| cost.values(is_self)))).collect()
-        }
-    };
-    rows.retain(|(_, [own, _])| change.between(*own) != 0.0);
-    let by_size = |a: &(NodeId, [[f64; 2]; 2]), b: &(NodeId, [[f64; 2]; 2])| {
-        change.between(b.1[0]).abs().total_cmp(&change.between(a.1[0]).abs()).then(a.0.cmp(&b.0))
-    };
-    if (1..rows.len()).contains(&count) {
-        rows.select_nth_unstable_by(count, by_size);
-        rows.truncate(count);
-    }
-    rows.sort_unstable_by(by_size);
+    let rows = greatest_changes(change, matches!(by, Rows::Function), count)?;
     let row = |(node, [own, total]): (NodeId, [[f64; 2]; 2])| {
         let [before, after] = own.map(|value| change.sides[1].format(value));
         let is_noise = matches!(by, Rows::Path) && change.is_noise(node, true);
@@ -128,21 +122,12 @@ struct Style {
 }
 
 impl Style {
-    /// In Markdown it is a span of code, in which nothing is markup or a mention.
     fn name(&self, text: &str) -> String {
-        let text = output::name(text);
-        let fence = "`".repeat(text.split(|c| c != '`').map(str::len).max().unwrap_or(0) + 1);
-        if self.is_markdown { format!("{fence} {text} {fence}") } else { text }
+        if self.is_markdown { markdown::code(&output::name(text)) } else { output::name(text) }
     }
 
-    /// A sentence with names in it.
     fn prose(&self, text: &str) -> String {
-        let escape = |c: char| match c {
-            '@' if self.is_markdown => "@\u{2060}".into(),
-            _ if self.is_markdown && "\\`*_{}[]<>#|~&$!".contains(c) => format!("\\{c}"),
-            _ => c.to_string(),
-        };
-        crate::text::printable(text).chars().map(escape).collect()
+        if self.is_markdown { markdown::prose(text) } else { crate::text::printable(text).into() }
     }
 
     fn write_report(&self, out: &mut Out, change: &Change, rows: &[(Vec<String>, String)]) -> io::Result<()> {

@@ -1,15 +1,17 @@
 //! `callscape calls` and `callscape source`: two looks at one function.
 
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
 use super::arguments::PlaceArguments;
 use super::output::{self, Basis};
 use super::request::Request;
+use super::table::TableArguments;
 use crate::error::Result;
 use crate::model::NodeId;
+use crate::query::tables::Table;
 use crate::query::{Flow, Listing, Measure, Needs, Station, ViewState};
 use crate::text::{percent, printable};
 
@@ -30,9 +32,17 @@ pub struct FunctionArguments {
     place: PlaceArguments,
 }
 
+#[derive(clap::Args)]
+pub struct CallsArguments {
+    #[command(flatten)]
+    table: TableArguments,
+    #[command(flatten)]
+    function: FunctionArguments,
+}
+
 /// With no selection, the node with the most self cost.
-fn open(arguments: &FunctionArguments) -> Result<(Measure, NodeId, ViewState)> {
-    let mut opened = arguments.request.open(None, Some(&arguments.place), Needs::Least, None)?;
+fn open(arguments: &FunctionArguments, output: Option<&Path>) -> Result<(Measure, NodeId, ViewState)> {
+    let mut opened = arguments.request.open(None, Some(&arguments.place), Needs::Least, output)?;
     let sizes = opened.picture()?.sizes;
     if sizes.series.metric.name != opened.measure.series.metric.name {
         return Err(crate::error::Error::Request(format!(
@@ -44,8 +54,12 @@ fn open(arguments: &FunctionArguments) -> Result<(Measure, NodeId, ViewState)> {
     Ok((sizes, node, opened.state))
 }
 
-pub fn calls(arguments: &FunctionArguments) -> Result<()> {
-    let (sizes, node, _) = open(arguments)?;
+pub fn calls(CallsArguments { table, function: arguments }: &CallsArguments) -> Result<()> {
+    let format = table.format()?;
+    let (sizes, node, _) = open(arguments, table.file())?;
+    if let Some(format) = format {
+        return table.write(format, &Table::calls(&sizes, Some(node)));
+    }
     let flow = Flow::through_function(&sizes, node);
     let side = |column: usize| flow.stations.iter().filter(move |station| station.column == column);
     let whole = flow.stations[0].value;
@@ -70,7 +84,7 @@ pub fn calls(arguments: &FunctionArguments) -> Result<()> {
 }
 
 pub fn source(arguments: &FunctionArguments) -> Result<()> {
-    let (sizes, node, state) = open(arguments)?;
+    let (sizes, node, state) = open(arguments, None)?;
     let listing = Listing::new(&sizes, node, &[&arguments.source_path[..], &state.source_path].concat())?;
     let text = |line: u32| listing.lines.get(line as usize - 1);
     if listing.found.is_none() {

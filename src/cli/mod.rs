@@ -12,8 +12,10 @@ mod phases;
 mod ranks;
 mod recording;
 mod render;
+mod report;
 mod request;
 mod scaling;
+mod table;
 mod top;
 mod tracing;
 mod tree;
@@ -41,6 +43,7 @@ fn run(arguments: Arguments) -> Result<ExitCode> {
         Some(Command::Top(arguments)) => top::run(&arguments),
         Some(Command::Tree(arguments)) => tree::run(&arguments),
         Some(Command::Render(arguments)) => render::run(&arguments),
+        Some(Command::Report(arguments)) => report::run(&arguments),
         Some(Command::Diff(arguments)) => return diff::run(*arguments).map(verdict),
         Some(Command::Ranks(arguments)) => ranks::run(&arguments),
         Some(Command::Scaling(arguments)) => scaling::run(&arguments),

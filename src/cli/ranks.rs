@@ -7,9 +7,11 @@ use serde_json::{Value, json};
 use super::arguments::PlaceArguments;
 use super::output::{self, Basis};
 use super::request::Request;
+use super::table::{TableArguments, row_limit};
 use crate::error::Result;
 use crate::progress::Progress;
 use crate::query::ranks::{Cluster, Clusters};
+use crate::query::tables::Table;
 use crate::query::{Detail, Distribution, Needs, Over};
 use crate::text::times;
 
@@ -22,17 +24,22 @@ pub struct RanksArguments {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
+    table: TableArguments,
+    #[command(flatten)]
     request: Request,
     #[command(flatten)]
     place: PlaceArguments,
 }
 
 pub fn run(arguments: &RanksArguments) -> Result<()> {
-    let (mut opened, progress) =
-        (arguments.request.open(None, Some(&arguments.place), Needs::Least, None)?, Progress::default());
+    let (format, count, progress) = (arguments.table.format()?, row_limit(arguments.count), Progress::default());
+    let mut opened = arguments.request.open(None, Some(&arguments.place), Needs::Least, arguments.table.file())?;
     let picture = opened.picture()?;
     let (measure, tree, node) =
         (&picture.measure, picture.tree(), opened.selection().unwrap_or(picture.zoom_root(&opened.state.zoom)));
+    if let Some(format) = format {
+        return arguments.table.write(format, &Table::ranks(measure, node, count, &progress)?);
+    }
     let (clusters, detail) = (Clusters::new(&picture.sizes, &progress)?, Detail::new(measure, node, &progress)?);
     let Distribution { run, slots, totals, own, range, .. } = &detail.runs[0];
     let (unit, over) = (&measure.series.metric.unit, measure.series.over);
@@ -52,9 +59,7 @@ pub fn run(arguments: &RanksArguments) -> Result<()> {
         return output::print_json(&report);
     }
 
-    let mut order = Vec::from_iter((0..slots.len()).filter(|&at| !totals[at].is_nan()));
-    order.sort_by(|&a, &b| totals[b].total_cmp(&totals[a]));
-    order.truncate(if arguments.count == 0 { usize::MAX } else { arguments.count });
+    let order = detail.runs[0].highest_first().into_iter().take(count);
     let row = |at: usize| {
         let thread = (over == Over::Threads).then(|| format!(" thread {}", slots[at].thread));
         let host = run.locations().host(slots[at].rank).map(|host| format!(", {}", output::name(host)));
@@ -70,7 +75,7 @@ pub fn run(arguments: &RanksArguments) -> Result<()> {
             output::name(tree.label(node)),
             output::name(&run.about.name)
         )?;
-        output::write_table(out, &[titles].into_iter().chain(order.into_iter().map(row)).collect::<Vec<_>>())?;
+        output::write_table(out, &[titles].into_iter().chain(order.map(row)).collect::<Vec<_>>())?;
         writeln!(out, "\n{}", output::name(&clusters.title))?;
         for (cluster, number) in clusters.all.iter().zip(1..) {
             let mark = if cluster.is_outlier { " (outlier)" } else { "" };

@@ -6,12 +6,14 @@ use serde_json::{Map, Value, json};
 
 use super::output::{self, Out};
 use super::request::Request;
+use super::table::{TableArguments, row_limit};
 use crate::error::{Error, Result};
 use crate::model::Unit;
 use crate::progress::Progress;
 use crate::query::scaling::{
     Finding, Group, Imbalance, LEAST_POINTS, Law, RunOrder, RunRow, RunTable, ScalingSettings, Setting, Sweep,
 };
+use crate::query::tables::Table;
 use crate::query::{Needs, Reduction, describe_runs};
 use crate::text::{NOT_MEASURED, clipped, percent, printable};
 
@@ -21,13 +23,24 @@ pub struct ScalingArguments {
     /// How many call paths and functions to list, worst first; 0 is all. JSON has all functions
     #[arg(short = 'n', value_name = "N", default_value_t = 10)]
     count: usize,
+    /// What --format and --output give a table of
+    #[arg(long, value_name = "WHAT", default_value = "path")]
+    by: Rows,
     /// Print JSON
     #[arg(long)]
     json: bool,
     #[command(flatten)]
+    table: TableArguments,
+    #[command(flatten)]
     request: Request,
     #[command(flatten)]
     series: SeriesArguments,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Rows {
+    Path,
+    Run,
 }
 
 #[derive(clap::Args)]
@@ -95,11 +108,21 @@ pub fn run(arguments: &ScalingArguments) -> Result<()> {
     }
     let mut view = arguments.request.view(None)?;
     arguments.series.apply(&mut view.state.scaling);
-    let (mut opened, progress) = (arguments.request.open_view(view, None, Needs::Least, None)?, &Progress::default());
+    let (format, progress) = (arguments.table.format()?, &Progress::default());
+    let mut opened = arguments.request.open_view(view, None, Needs::Least, arguments.table.file())?;
     let (picture, settings) = (opened.picture()?, &opened.state.scaling);
     let sweep = Sweep::new(&picture.measure, &picture.loaded, settings, progress)?;
     let table = RunTable::new(&picture, settings, progress)?;
-    let count = if arguments.count == 0 { usize::MAX } else { arguments.count };
+    let is_new = |note: &&String| !picture.measure.series.notes.contains(note);
+    sweep.notes.iter().filter(is_new).for_each(|note| output::warn(note));
+    let count = row_limit(arguments.count);
+    if let Some(format) = format {
+        let table = match arguments.by {
+            Rows::Path => Table::scaling(&picture.measure, &sweep, count, progress)?,
+            Rows::Run => Table::runs(&picture.measure, &table),
+        };
+        return arguments.table.write(format, &table);
+    }
     let worst = |group| {
         let paths = sweep.worst_paths(group, count, progress)?;
         let functions = sweep.worst_functions(group, if arguments.json { usize::MAX } else { count }, progress)?;
@@ -112,8 +135,6 @@ pub fn run(arguments: &ScalingArguments) -> Result<()> {
         })
     };
     let worst: Vec<Worst<'_>> = sweep.groups.iter().map(worst).collect::<Result<_>>()?;
-    let is_new = |note: &&String| !picture.measure.series.notes.contains(note);
-    sweep.notes.iter().filter(is_new).for_each(|note| output::warn(note));
     if arguments.json {
         return output::print_json(&report(&sweep, &table, &worst));
     }

@@ -6,8 +6,10 @@ use serde::Serialize;
 
 use super::output::{self, Basis};
 use super::request::Request;
+use super::table::{TableArguments, row_limit};
 use crate::error::Result;
 use crate::model::NodeId;
+use crate::query::tables::Table;
 use crate::query::{FunctionCost, Measure, Needs, functions};
 use crate::text::percent;
 
@@ -19,6 +21,8 @@ pub struct TopArguments {
     /// Print JSON
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    table: TableArguments,
     #[command(flatten)]
     request: Request,
 }
@@ -42,8 +46,12 @@ struct Function<'a> {
 }
 
 pub fn run(arguments: &TopArguments) -> Result<()> {
-    let measure = arguments.request.open(None, None, Needs::Least, None)?.measure;
-    let costs = functions(&measure, if arguments.count == 0 { usize::MAX } else { arguments.count })?;
+    let (format, count) = (arguments.table.format()?, row_limit(arguments.count));
+    let measure = arguments.request.open(None, None, Needs::Least, arguments.table.file())?.measure;
+    if let Some(format) = format {
+        return arguments.table.write(format, &Table::functions(&measure, NodeId::ROOT, count)?);
+    }
+    let costs = functions(&measure, count)?;
     let total =
         (measure.series.metric.is_additive() || measure.series.metric.is_computed).then(|| measure.total(NodeId::ROOT));
     if !arguments.json {

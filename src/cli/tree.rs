@@ -6,8 +6,10 @@ use serde::{Serialize, Serializer};
 
 use super::output::{self, Basis, Out};
 use super::request::Request;
+use super::table::TableArguments;
 use crate::error::Result;
-use crate::model::{FrameKind, NodeId};
+use crate::model::FrameKind;
+use crate::query::tables::{Table, TreeRow, pruned_tree};
 use crate::query::{Measure, Needs, Reduction};
 use crate::text::{counted, percent, times};
 
@@ -26,18 +28,25 @@ pub struct TreeArguments {
     #[arg(long, value_name = "PERCENT", default_value = "0.5%", value_parser = crate::text::parse_percent)]
     min_share: f64,
     #[command(flatten)]
+    table: TableArguments,
+    #[command(flatten)]
     request: Request,
 }
 
 pub fn run(arguments: &TreeArguments) -> Result<()> {
-    let measure = arguments.request.open(None, None, Needs::Spread, None)?.measure;
+    let format = arguments.table.format()?;
+    let measure = arguments.request.open(None, None, Needs::Spread, arguments.table.file())?.measure;
     let deepest = arguments.depth.map_or(u32::MAX, |depth| depth.saturating_add(1));
     if arguments.json {
         return output::print_json(&Report { basis: Basis::of(&measure), nodes: Nodes { measure: &measure, deepest } });
     }
+    let rows = pruned_tree(&measure, deepest, arguments.min_share);
+    if let Some(format) = format {
+        return arguments.table.write(format, &Table::tree(&measure, rows));
+    }
     output::print(|out| {
         writeln!(out, "{}\n", output::heading(&measure))?;
-        write_rows(out, &measure, pruned(&measure, deepest, arguments.min_share))
+        write_rows(out, &measure, rows)
     })
 }
 
@@ -100,40 +109,7 @@ impl Serialize for Nodes<'_> {
     }
 }
 
-pub enum Row {
-    Node(NodeId),
-    /// Callees that are left out, with their depth and their cost together.
-    Others {
-        depth: u32,
-        count: usize,
-        total: f64,
-    },
-}
-
-/// Depth first, costliest first.
-fn pruned(measure: &Measure, deepest: u32, min_share: f64) -> Vec<Row> {
-    let (tree, column) = (measure.tree(), &measure.column);
-    let is_shown = |&node: &NodeId| {
-        let is_small = measure.series.metric.is_additive() && column.share(column.total(node)).abs() < min_share;
-        tree.depth(node) <= deepest && !is_small
-    };
-    let (mut rows, mut pending) = (Vec::new(), vec![Row::Node(NodeId::ROOT)]);
-    while let Some(row) = pending.pop() {
-        if let Row::Node(node) = row {
-            let (mut shown, others): (Vec<NodeId>, Vec<NodeId>) = tree.children(node).partition(is_shown);
-            if !others.is_empty() {
-                let total = others.iter().map(|&other| column.total(other)).sum();
-                pending.push(Row::Others { depth: tree.depth(node) + 1, count: others.len(), total });
-            }
-            shown.sort_by(|a, b| column.total(*b).total_cmp(&column.total(*a)));
-            pending.extend(shown.into_iter().rev().map(Row::Node));
-        }
-        rows.push(row);
-    }
-    rows.split_off(1)
-}
-
-pub fn write_rows(out: &mut Out, measure: &Measure, rows: Vec<Row>) -> io::Result<()> {
+pub fn write_rows(out: &mut Out, measure: &Measure, rows: Vec<TreeRow>) -> io::Result<()> {
     let (tree, column, unit) = (measure.tree(), &measure.column, &measure.series.metric.unit);
     let has_ranks = measure.spread.is_some() && measure.choice.reduction != Reduction::Imbalance;
     let line = |[total, share, own, max, imbalance]: [String; 5], depth: u32, text: String| {
@@ -148,14 +124,14 @@ pub fn write_rows(out: &mut Out, measure: &Measure, rows: Vec<Row>) -> io::Resul
         let marker = if level > MAX_INDENT { format!("[{level}] ") } else { String::new() };
         (cells.into_iter().flatten().collect(), format!("{:1$}{marker}{text}", "", 2 * level.min(MAX_INDENT)))
     };
-    let row = |row: Row| match row {
-        Row::Node(node) => {
+    let row = |row: TreeRow| match row {
+        TreeRow::Node(node) => {
             let (range, share) = (measure.total_range(node), percent(column.share(column.total(node))));
             let [total, own] = [measure.total(node), measure.own(node)].map(|value| measure.format(value));
             let cells = [total, share, own, unit.format(range.max()), times(range.imbalance())];
             line(cells, tree.depth(node), output::name(tree.label(node)))
         }
-        Row::Others { depth, count, total } => {
+        TreeRow::Others { depth, count, total } => {
             let cost = if measure.nests() { measure.format(total) } else { String::new() };
             let cells = [cost, percent(column.share(total)), String::new(), String::new(), String::new()];
             line(cells, depth, format!("({})", counted(count, "other")))

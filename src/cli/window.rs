@@ -8,6 +8,7 @@ use super::{info, output, tree};
 use crate::error::Result;
 use crate::model::NodeId;
 use crate::progress::Progress;
+use crate::query::tables::TreeRow;
 use crate::query::{Evaluator, Needs, SavedView};
 
 /// A longer hot path shows only its end.
@@ -68,7 +69,7 @@ fn summarise(view: &SavedView) -> Result<()> {
     output::print(|out| {
         measure.series.profile.runs().iter().try_for_each(|run| info::write_summary(out, run))?;
         writeln!(out, "\nHot path of {}\n", output::heading(&measure))?;
-        tree::write_rows(out, &measure, end.iter().copied().map(tree::Row::Node).collect())?;
+        tree::write_rows(out, &measure, end.iter().copied().map(TreeRow::Node).collect())?;
         writeln!(out, "\nFor more: callscape top, tree or render. See callscape --help.")
     })
 }

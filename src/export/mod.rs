@@ -3,12 +3,16 @@
 mod cct;
 mod figure;
 mod file;
+mod report;
 mod strings;
+mod tables;
 mod trees;
 
 pub use cct::{check_cct_name, save_cct};
 pub use figure::{FigureFormat, Raster, raster, save_figure};
 pub use file::write_atomically;
+pub use report::Report;
+pub use tables::{TableFormat, markdown};
 pub use trees::{TreeExport, TreeFormat};
 
 /// In lower case.

@@ -2,6 +2,10 @@
 
 use crate::text::{NOT_MEASURED, grouped, significant};
 
+const TIME: &[(f64, &str)] = &[(1e-9, " ns"), (1e-6, " µs"), (1e-3, " ms"), (1.0, " s")];
+const BYTES: &[(f64, &str)] = &[(1.0, " B"), (1e3, " kB"), (1e6, " MB"), (1e9, " GB"), (1e12, " TB")];
+const COUNT: &[(f64, &str)] = &[(1.0, ""), (1e3, "k"), (1e6, "M"), (1e9, "G"), (1e12, "T"), (1e15, "P")];
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Dimension {
     Time,
@@ -64,11 +68,22 @@ impl Unit {
         (self.dimension == Dimension::Time).then_some(value * self.scale)
     }
 
+    /// For a column of numbers up to `largest`: what to multiply them by, and the unit that they are then in.
+    pub fn prefixed(&self, largest: f64) -> (f64, String) {
+        let (steps, leeway, unit) = match self.dimension {
+            Dimension::Time => (TIME, 1.0, ""),
+            Dimension::Bytes => (BYTES, 1.0, ""),
+            // Counts read best in full, for as long as they are short.
+            Dimension::Count => (COUNT, 1e3, ""),
+            Dimension::Other => (COUNT, 1e3, self.stated.as_str()),
+        };
+        let fitting = steps.iter().rfind(|(size, _)| largest * self.scale >= size * leeway);
+        let (size, prefix) = fitting.filter(|_| largest > 0.0).unwrap_or(&steps[0]);
+        (self.scale / size, format!("{prefix} {unit}").trim().into())
+    }
+
     /// Three significant digits with a fitting prefix, such as `12.3 ms`. NaN is "not measured".
     pub fn format(&self, value: f64) -> String {
-        const TIME: &[(f64, &str)] = &[(1e-9, " ns"), (1e-6, " µs"), (1e-3, " ms"), (1.0, " s")];
-        const BYTES: &[(f64, &str)] = &[(1.0, " B"), (1e3, " kB"), (1e6, " MB"), (1e9, " GB"), (1e12, " TB")];
-        const COUNT: &[(f64, &str)] = &[(1.0, ""), (1e3, "k"), (1e6, "M"), (1e9, "G"), (1e12, "T"), (1e15, "P")];
         let value = value * self.scale;
         match self.dimension {
             _ if value.is_nan() => NOT_MEASURED.into(),

@@ -136,3 +136,12 @@ fn values(series: Series, reduction: Reduction, nodes: &[Nodes]) -> Result<Metri
     let (own, total) = (mean(&|nodes| &nodes.at)?, mean(&|nodes| nodes.for_total(&series.metric))?);
     Ok(MetricValues { metric: series.metric, own, total })
 }
+
+impl Distribution {
+    /// The places of the measured values.
+    pub fn highest_first(&self) -> Vec<usize> {
+        let mut order = Vec::from_iter((0..self.slots.len()).filter(|&at| !self.totals[at].is_nan()));
+        order.sort_by(|&a, &b| self.totals[b].total_cmp(&self.totals[a]));
+        order
+    }
+}

@@ -25,6 +25,7 @@ mod source;
 mod spread;
 mod state;
 mod summary;
+pub mod tables;
 pub mod timeline;
 mod transform;
 mod view;

@@ -51,7 +51,7 @@ impl Axes {
         [x_axis, y_axis]: [&(String, Unit); 2],
         counts: [bool; 2],
     ) {
-        let x_marks = ticks(&self.x, self.area.width() / 84.0, &x_axis.1, counts[0]);
+        let x_marks = ticks(&self.x, self.area.width() / if counts[0] { 48.0 } else { 64.0 }, &x_axis.1, counts[0]);
         self.draw_with_marks(scene, stage, [x_axis, y_axis], x_marks, counts[1]);
     }
 

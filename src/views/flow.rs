@@ -3,7 +3,8 @@
 use emath::{Align, Rect, Vec2, pos2, vec2};
 
 use super::axes::{TITLE_HEIGHT, add_title};
-use super::{Label, Outline, Ribbon, Scene, Stage, Target, cut_to_fit, mix, text_width};
+use super::legend::Legend;
+use super::{LEAST_TYPE, Label, Outline, Placement, Ribbon, Scene, Stage, Target, cut_to_fit, mix, text_width};
 use crate::query::{Flow, Look, Station};
 use crate::text::printable;
 
@@ -13,13 +14,17 @@ const PADDING: f32 = 6.0;
 /// What a station needs for its label.
 const LEAST_SLOT: f32 = 15.0;
 const GAP: f32 = 4.0;
+/// What a column needs for level names.
+const LEAST_PITCH: f32 = 90.0;
 
 pub fn layout(stage: &Stage<'_>, flow: &Flow, size: Vec2) -> Scene {
     let mut scene = Scene::new(size);
     add_title(&mut scene, stage, &flow.title);
-    let area = scene.bounds().with_min_y(TITLE_HEIGHT + 4.0).shrink2(vec2(2.0, 2.0));
     let mut columns = vec![Vec::new(); flow.stations.iter().map(|station| station.column + 1).max().unwrap_or(0)];
     flow.stations.iter().enumerate().for_each(|(index, station)| columns[station.column].push(index));
+    let legend = crowded_legend(stage, flow, size.x, columns.len());
+    let foot = legend.as_ref().map_or(0.0, |legend| legend.size.y + GAP);
+    let area = Rect::from_min_max(pos2(0.0, TITLE_HEIGHT + 4.0), pos2(size.x, size.y - foot)).shrink(2.0);
     if columns.is_empty() || !area.is_positive() {
         return scene;
     }
@@ -80,11 +85,44 @@ pub fn layout(stage: &Stage<'_>, flow: &Flow, size: Vec2) -> Scene {
             Target::Subject(station.subject.clone()),
             Outline::Box(reach),
         );
-        if reach.height() >= TYPE_SIZE {
+        if legend.is_some() {
+            add_upright_label(stage, station, bar, pitch, &mut scene);
+        } else if reach.height() >= TYPE_SIZE {
             add_labels(stage, station, reach.with_min_x(bar.right() + PADDING), &mut scene);
         }
     }
+    let bottom = bars.iter().map(Rect::bottom).fold(0.0, f32::max);
+    legend.into_iter().for_each(|legend| scene.append(legend, vec2(0.0, bottom + GAP + 2.0)));
     scene
+}
+
+/// Names the modules, where the columns of a figure lie too close for that.
+fn crowded_legend(stage: &Stage<'_>, flow: &Flow, width: f32, columns: usize) -> Option<Scene> {
+    let is_of_modules = flow.stations.iter().any(|station| matches!(station.look, Look::Module(_)));
+    (stage.is_figure && is_of_modules && width < LEAST_PITCH * columns as f32).then_some(())?;
+    let (mut legend, mut named) = (Legend::new(stage.theme, width), Vec::new());
+    let mut stations: Vec<&Station> = flow.stations.iter().collect();
+    stations.sort_by_key(|station| !matches!(station.look, Look::Module(Some(_))));
+    for station in stations {
+        let has_hue = matches!(station.look, Look::Module(Some(_)));
+        let name = if has_hue { stage.picture.measure.choice.renamed(&station.subject.title) } else { "other" };
+        if !named.contains(&name) {
+            named.push(name);
+            legend.add_swatch(colour(stage, station), name, "");
+        }
+    }
+    Some(legend.finish())
+}
+
+/// Along the bar, with as much as fits whole.
+fn add_upright_label(stage: &Stage<'_>, station: &Station, bar: Rect, pitch: f32, scene: &mut Scene) {
+    let name = printable(stage.picture.measure.choice.renamed(&station.subject.title));
+    let value = stage.picture.sizes.format(station.value);
+    let fits = |text: &String| text_width(text, LEAST_TYPE) <= bar.height() && pitch > BAR + LEAST_TYPE + 3.0;
+    let Some(text) = [format!("{name}  {value}"), value].into_iter().find(fits) else { return };
+    let anchor = bar.right_center() + vec2(2.0 + LEAST_TYPE / 2.0, 0.0);
+    let placement = Placement::Straight { anchor, align: Align::Center, angle: -std::f32::consts::FRAC_PI_2 };
+    scene.labels.push(Label { placement, ..Label::new(text, LEAST_TYPE, stage.theme.text, anchor, Align::Center) });
 }
 
 fn colour(stage: &Stage<'_>, station: &Station) -> ecolor::Color32 {

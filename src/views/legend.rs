@@ -16,8 +16,8 @@ const SWATCH: f32 = 10.0;
 const GAP: f32 = 5.0;
 const ENTRY_GAP: f32 = 14.0;
 
-/// The legend of the colouring that all views share.
-pub fn layout(stage: &Stage<'_>, width: f32) -> Scene {
+/// The legend of the colouring that all views share. It lists the categories whose colour `is_used`.
+pub fn layout(stage: &Stage<'_>, width: f32, is_used: &dyn Fn(Color32) -> bool) -> Scene {
     let (picture, theme) = (stage.picture, stage.theme);
     let mut legend = Legend::new(theme, width);
     match &*picture.shading {
@@ -25,7 +25,9 @@ pub fn layout(stage: &Stage<'_>, width: f32) -> Scene {
             for category in categories {
                 let share = if category.share.is_nan() { String::new() } else { percent(category.share) };
                 // A page has no room for what the eye will not find.
-                if !(stage.is_figure && category.hue.is_none() && category.share == 0.0) {
+                if is_used(theme.hue(category.hue))
+                    && !(stage.is_figure && category.hue.is_none() && category.share == 0.0)
+                {
                     legend.add_swatch(theme.hue(category.hue), picture.measure.choice.renamed(&category.label), &share);
                 }
             }

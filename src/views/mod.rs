@@ -29,6 +29,7 @@ pub use axes::round_marks;
 pub use font::{INTER, INTER_BOLD, cut_to_fit, has_glyph, text_width};
 pub use labels::Labels;
 pub use scene::{Camera, Hit, Label, Line, Mark, Outline, Placement, Ribbon, Scene, Sector, Target};
+pub use shorten::shorter_forms;
 pub use stage::{LEAST_TYPE, Stage, skyline_bars, skyline_width};
 pub use study::{Question, Study};
 pub use theme::{Texture, Theme, mix};

@@ -127,7 +127,7 @@ impl Study {
             Self::Pair(sides) => 22.0 + sides[0].height(width).max(sides[1].height(width)),
             Self::Flow(_) => (width * 0.5).max(260.0),
             Self::Chart(_) => (width * 0.36).max(210.0),
-            Self::HeatMap(study) => 76.0 + 18.0 * study.rows.len() as f32,
+            Self::HeatMap(study) => (66.0 + 18.0 * study.rows.len() as f32).min((width * 0.4).max(276.0)),
             Self::Clusters(study) => 80.0 + ranks::CLUSTER_ROW * study.all.len() as f32,
             Self::Scaling(_) => (width * 0.42).max(320.0),
         }

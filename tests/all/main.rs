@@ -10,6 +10,7 @@ mod cube_writer;
 mod damage;
 mod ensembles;
 mod exploring;
+mod figures;
 mod folded;
 mod formats;
 mod layouts;
@@ -18,12 +19,14 @@ mod ranks;
 mod readers;
 mod recording;
 mod reference;
+mod report;
 mod samples;
 mod saving;
 mod scaling;
 mod sets;
 mod shards;
 mod support;
+mod tables;
 mod timeline;
 mod traces;
 mod tracing;
@@ -36,6 +39,8 @@ mod window_comparing;
 mod window_driver;
 #[cfg(feature = "gui")]
 mod window_exploring;
+#[cfg(feature = "gui")]
+mod window_exporting;
 #[cfg(feature = "gui")]
 mod window_scaling;
 #[cfg(all(feature = "gui", target_os = "linux"))]

@@ -6,10 +6,10 @@ use eframe::egui::{CursorIcon, Pos2, Rect, Response, RichText, Sense, Stroke, Ui
 use super::{Drawn, PaneKind};
 use crate::app::commands::Command;
 use crate::app::session::Session;
-use crate::app::{filters, paint, style};
+use crate::app::{annotating, filters, paint, style};
 use crate::model::NodeId;
 use crate::text::{clipped, printable};
-use crate::views::{Camera, Scene, Stage, Target};
+use crate::views::{Camera, Scene, Stage, Target, highlight};
 
 pub struct Canvas {
     pub rect: Rect,
@@ -61,7 +61,9 @@ impl Canvas {
     }
 
     /// Paints the scene, and answers the pointer.
-    pub fn show(&self, ui: &Ui, scene: Scene, stage: &Stage<'_>, session: &mut Session) -> Drawn {
+    pub fn show(&self, ui: &Ui, mut scene: Scene, stage: &Stage<'_>, session: &mut Session) -> Drawn {
+        highlight::add_paths(&mut scene, stage, &session.state.highlights);
+        highlight::add_note_marks(&mut scene, stage, &session.state.notes);
         self.answer(ui, self.pointed(&scene).filter(|_| !self.response.dragged()), stage, session);
         paint::scene(&ui.painter_at(self.rect), self.origin(), &scene);
         let (painter, theme, tree) = (ui.painter_at(self.rect.expand(2.0)), stage.theme, stage.picture.tree());
@@ -119,6 +121,8 @@ impl Canvas {
                 ui.set_max_width(ui.spacing().tooltip_width);
                 ui.label(RichText::new(printable(&clipped(&name, 400))).font(style::bold(style::BODY)));
                 ui.weak(numbers);
+                let note = target.node().and_then(|node| annotating::note_on(session, stage.picture.tree(), node));
+                note.into_iter().for_each(|note| drop(ui.label(printable(note))));
             });
         }
         node_menu(response, session);
@@ -144,6 +148,7 @@ pub fn node_menu(response: &Response, session: &mut Session) {
                 command.menu_item(ui, session);
             }
             ui.menu_button("Copy", |ui| [CopyName, CopyPath, CopyRow].map(|command| command.menu_item(ui, session)));
+            annotating::menu(ui, session);
         });
         ui.separator();
         filters::menu(ui, session);

@@ -75,6 +75,7 @@ impl Session {
     pub(in crate::app) fn saved_view(&self) -> SavedView {
         let mut view = SavedView::new(self.inputs.clone(), self.state.clone());
         (view.bookmarks, view.layout) = (self.bookmarks.clone(), self.preferences.layout.clone());
+        view.figure = self.figure.clone();
         view
     }
 
@@ -121,6 +122,7 @@ impl Session {
             self.drop_missing_choices();
         } else {
             (self.state, self.bookmarks, self.wanted_layout) = (view.state, view.bookmarks, view.layout);
+            self.figure = view.figure;
             let mut remembered = self.preferences.bookmarks_of(&self.inputs);
             remembered.retain(|bookmark| !self.bookmarks.contains(bookmark));
             self.bookmarks.append(&mut remembered);

@@ -23,6 +23,7 @@ use super::task::Task;
 use crate::error::Error;
 use crate::import::{Inputs, Options};
 use crate::model::{NodeId, Run};
+use crate::query::recipe::Recipe;
 use crate::query::{Bookmark, Evaluator, Needs, Picture, SavedView, ViewState};
 use crate::views::{Labels, Stage, Target};
 use following::{Move, Trail};
@@ -60,6 +61,7 @@ pub struct Session {
     pub(super) history: History,
     pub(super) saving: Option<Activity>,
     pub(super) bookmarks: Vec<Bookmark>,
+    pub(super) figure: Recipe,
     pub(super) preferences: Preferences,
     /// From a view that has just been opened, for the tiles to take.
     pub(super) wanted_layout: Option<serde_json::Value>,
@@ -99,6 +101,7 @@ impl Session {
             history: History::default(),
             state: ViewState::default(),
             bookmarks: Vec::new(),
+            figure: Recipe::default(),
             preferences,
             wanted_layout: None,
             inputs: Inputs::default(),

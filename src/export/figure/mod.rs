@@ -10,6 +10,7 @@ use std::path::Path;
 
 pub(super) use fonts::font_faces;
 pub use png::{Raster, raster};
+pub(super) use shapes::Hex;
 pub(super) use svg::{Use, svg};
 
 use crate::error::{Error, InFile, Result};

@@ -1,10 +1,9 @@
 //! A table of the nodes, parents first.
 
-use std::borrow::Cow;
 use std::io::{self, Write};
 
+use crate::export::tables::csv::{as_text, plain};
 use crate::query::Measure;
-use crate::text::printable;
 
 const TITLES: &str = "id parent depth name module file line metric unit self total min mean max";
 
@@ -24,23 +23,4 @@ pub fn write(measure: &Measure, out: &mut dyn Write) -> io::Result<()> {
             .map_err(plain)?;
     }
     table.flush()
-}
-
-/// Keeps the kind of error, by which a closed pipe is told.
-fn plain(error: csv::Error) -> io::Error {
-    match error.into_kind() {
-        csv::ErrorKind::Io(error) => error,
-        kind => io::Error::other(format!("{kind:?}")),
-    }
-}
-
-/// An apostrophe keeps a spreadsheet from taking a name for a formula, a number or a date.
-fn as_text(text: &str) -> Cow<'_, str> {
-    let text = printable(text);
-    let start = text.trim_start();
-    let is_formula = start.starts_with(['=', '+', '-', '@', '\'']);
-    let is_value = (start.starts_with(|c: char| c.is_ascii_digit()) && !start.starts_with("0x"))
-        || (!start.is_empty() && !start.contains(char::is_alphabetic))
-        || ["true", "false"].contains(&&*start.to_lowercase());
-    if is_formula || is_value { format!("'{text}").into() } else { text }
 }

@@ -18,7 +18,7 @@ pub use imbalance::Imbalance;
 pub use likeness::Likeness;
 pub use loss::Losses;
 pub use model::{LEAST_POINTS, Model};
-pub use parameters::{Parameter, Parameters, Setting};
+pub use parameters::{Parameter, Parameters, RANKS, Setting};
 pub use run_table::{RunOrder, RunRow, RunTable};
 pub use sweep::{Group, Sweep};
 

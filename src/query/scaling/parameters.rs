@@ -13,7 +13,7 @@ use crate::import::numbered::{REPEAT_WORDS, SIZE_WORDS};
 use crate::model::Run;
 use crate::text::{NOT_MEASURED, listed};
 
-pub(super) const RANKS: &str = "ranks";
+pub const RANKS: &str = "ranks";
 pub(super) const THREADS: &str = "threads";
 
 /// A parameter's value in one run.

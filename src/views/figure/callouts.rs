@@ -9,7 +9,7 @@ use crate::model::NodeId;
 use crate::query::Note;
 use crate::text::clipped;
 use crate::views::prose::Prose;
-use crate::views::{LEAST_TYPE, Line, Outline, Scene, Stage, Target};
+use crate::views::{LEAST_TYPE, Label, Line, Outline, Scene, Stage, Target};
 
 /// What a view may grow by, on the side of its leaves.
 const BAND: f32 = 64.0;
@@ -36,10 +36,12 @@ struct Sheet<'a> {
 }
 
 /// Of the nodes with no note, `most` get a callout. A note that finds no place goes under the view.
-pub fn add(view: Scene, stage: &Stage<'_>, notes: &[Note], most: usize, margin: Margin) -> Scene {
+pub fn add(mut view: Scene, stage: &Stage<'_>, notes: &[Note], most: usize, margin: Margin) -> Scene {
     let tree = stage.picture.tree();
     let notes: Vec<(NodeId, &str)> = notes.iter().filter_map(|it| Some((tree.find(&it.node)?, &*it.text))).collect();
     let unnamed = unnamed(&view, stage, most, &notes);
+    view.labels
+        .retain(|label| !(is_stub(label) && unnamed.iter().any(|(_, outline)| outline.contains(label.middle()))));
     if notes.is_empty() && unnamed.is_empty() {
         return view;
     }
@@ -87,7 +89,12 @@ fn is_named(scene: &Scene, outline: Outline) -> bool {
         Outline::Box(rect) if rect.height() > 42.0 => Outline::Box(rect.with_max_y(rect.top() + 16.0)),
         outline => outline,
     };
-    scene.labels.iter().any(|label| header.contains(label.middle()))
+    scene.labels.iter().any(|label| header.contains(label.middle()) && !is_stub(label))
+}
+
+/// Cut so short that it may be any of several names.
+fn is_stub(label: &Label) -> bool {
+    label.text.contains('…') && label.text.chars().count() < 12
 }
 
 /// The drawn nodes without a label in which most cost ends, forks or changes. Matches of a search come first.

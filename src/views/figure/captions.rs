@@ -1,6 +1,7 @@
 //! The words around the panels: what all of them show goes on top, and what sets one apart goes over that one.
 
 use emath::{Align, pos2, vec2};
+use hashbrown::HashSet;
 
 use super::panel::Drawn;
 use super::plates::Plate;
@@ -10,7 +11,7 @@ use crate::query::recipe::Recipe;
 use crate::text::{clipped, listed};
 use crate::views::legend::{self, Legend};
 use crate::views::prose::Prose;
-use crate::views::{LEAST_TYPE, Label, Scene, Theme, View, text_width};
+use crate::views::{LEAST_TYPE, Label, Scene, Target, Theme, View, text_width};
 
 const TITLE_SIZE: f32 = 14.0;
 const PANEL_SIZE: f32 = 11.0;
@@ -118,13 +119,19 @@ fn facts(plate: &Plate) -> Vec<String> {
 
 /// Each key stands once, and names its panels if another key is like it.
 pub fn legend(plates: &[Plate], panels: &[Drawn], paper: &Paper, width: f32) -> Scene {
+    let nodes = |(plate, panel): (&Plate, &Drawn)| {
+        let (stage, targets) = (plate.stage(paper), panel.scene.marks.iter().flat_map(|mark| &mark.target));
+        let fills = panel.scene.marks.iter().map(|mark| mark.fill);
+        targets.filter_map(Target::node).map(|node| stage.colour(node)).chain(fills).collect::<HashSet<_>>()
+    };
+    let used: HashSet<_> = plates.iter().zip(panels).flat_map(nodes).collect();
     let colours = |position: usize, width: f32| {
         let plate = &plates[position];
         let has_own_colours = match plate.view {
             View::Polymetric => plate.picture.box_colour.is_some(),
             view => [View::Flow, View::Ranks, View::HeatMap, View::Clusters, View::Scaling].contains(&view),
         };
-        (!has_own_colours).then(|| legend::layout(&plate.stage(paper), width))
+        (!has_own_colours).then(|| legend::layout(&plate.stage(paper), width, &|colour| used.contains(&colour)))
     };
     let boxes = |position: usize, width: f32| {
         panels[position].diagram.as_ref().map(|diagram| diagram.key(&plates[position].stage(paper), width))

@@ -14,6 +14,7 @@ mod rows;
 use emath::{Vec2, vec2};
 
 pub use paper::Paper;
+pub use plates::MOST_PANELS;
 
 use super::{Scene, Stage, Target, View};
 use crate::error::{Error, Result};
@@ -110,6 +111,14 @@ impl Figure {
         Ok(figure)
     }
 
+    /// Shapes with nothing around them.
+    pub fn of_scene(paper: Paper, name: &str, scene: Scene) -> Self {
+        let paper = Paper { stated_width: paper.stated_width.times(scene.size.x / paper.width), ..paper };
+        let mut figure = Self { paper, size: scene.size, description: name.into(), parts: vec![], warnings: vec![] };
+        figure.add(name, scene, Vec2::ZERO, None);
+        figure
+    }
+
     pub fn inches(&self) -> Vec2 {
         self.size * self.paper.unit
     }
@@ -155,6 +164,6 @@ fn stacked(width: f32, scenes: impl IntoIterator<Item = Scene>) -> Scene {
 }
 
 /// Refuses what has nothing to draw.
-fn check(picture: &crate::query::Picture) -> Result<()> {
+pub fn check(picture: &crate::query::Picture) -> Result<()> {
     picture.emptiness().map_or(Ok(()), |reason| Err(Error::Request(format!("there is nothing to show: {reason}"))))
 }

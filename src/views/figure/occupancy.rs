@@ -3,7 +3,7 @@
 use emath::{Pos2, Rect, Vec2, vec2};
 use hashbrown::HashMap;
 
-use crate::views::{Label, Line, Outline, Placement, Sector};
+use crate::views::{Label, Line, Outline, Placement, Scene, Sector};
 
 const CELL: f32 = 24.0;
 /// From the top of the capitals to the bottom of the descenders, in units of the type size.
@@ -77,6 +77,13 @@ pub fn of_outline(outline: Outline) -> Vec<Patch> {
 
 pub fn of_line(line: &Line) -> Vec<Patch> {
     line.points.windows(2).map(|pair| Patch::of_segment(pair[0], pair[1], line.width)).collect()
+}
+
+/// What its shapes and labels cover.
+pub fn inked(scene: &Scene) -> Rect {
+    let shapes = scene.marks.iter().flat_map(|mark| of_outline(mark.outline));
+    let patches = shapes.chain(scene.lines.iter().flat_map(of_line)).chain(scene.labels.iter().flat_map(of_label));
+    patches.fold(Rect::NOTHING, |all, patch| all.union(patch.bounds()))
 }
 
 pub struct Occupancy {

@@ -4,7 +4,7 @@ use emath::{Vec2, vec2};
 
 use super::callouts::{self, Margin};
 use super::plates::Plate;
-use super::{Paper, rows, stacked};
+use super::{Paper, occupancy, rows, stacked};
 use crate::query::RingSettings;
 use crate::query::recipe::Recipe;
 use crate::views::axes::TITLE_HEIGHT;
@@ -118,6 +118,10 @@ impl Job<'_> {
                 Scene { size, ..treemap::layout(stage, (size * self.scale.part.sqrt()).round().max(Vec2::splat(3.0))) }
             }
         };
+        if height.is_none() && matches!(plate.view, View::Ring | View::Flow | View::Callers) {
+            // The centres of two sides stay level.
+            scene = cropped(scene, plate.side.is_none(), stage);
+        }
         if plate.view.nests() {
             // A few letters and an ellipsis name nothing.
             scene.labels.retain(|label| !label.text.contains('…') || label.text.chars().count() > 5);
@@ -185,4 +189,16 @@ fn with_title(mut view: Scene, stage: &Stage<'_>) -> Scene {
     body.size.y -= TITLE_HEIGHT - 4.0;
     body.append(view, vec2(0.0, 4.0 - TITLE_HEIGHT));
     stacked(body.size.x, [prose.finish(), body])
+}
+
+/// Without the empty room below it, and perhaps above.
+fn cropped(view: Scene, is_top_cut: bool, stage: &Stage<'_>) -> Scene {
+    let inked = occupancy::inked(&view).expand(1.0).intersect(view.bounds());
+    let top = if is_top_cut { stage.snap(inked.top()) } else { 0.0 };
+    if !inked.is_positive() {
+        return view;
+    }
+    let mut scene = Scene::new(vec2(view.size.x, (inked.bottom() - top).ceil()));
+    scene.append(view, vec2(0.0, -top));
+    scene
 }

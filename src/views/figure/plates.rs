@@ -10,7 +10,7 @@ use crate::query::recipe::{Panel, Recipe, Side};
 use crate::query::{Evaluator, Needs, Picture, ViewState, share_colours};
 use crate::views::{Labels, Question, Stage, Study, View};
 
-const MOST_PANELS: usize = 26;
+pub const MOST_PANELS: usize = 26;
 
 pub struct Plate {
     pub view: View,

@@ -89,8 +89,14 @@ fn add_mean(stage: &Stage<'_>, chart: &RankChart, axes: &Axes, is_level: bool, s
             (area.min[along] + f32::from(step) * 7.0, area.min[along] + f32::from(step) * 7.0 + 4.0);
         scene.fill(Outline::Box(dash), stage.theme.text);
     }
-    let text = format!("- - mean {}", if is_level { &chart.y_axis.1 } else { &chart.x_axis.1 }.format(chart.mean));
-    scene.labels.push(Label::new(text, TICK_SIZE, stage.theme.text, area.right_bottom() + vec2(0.0, 24.0), Align::Max));
+    let text = format!("mean {}", if is_level { &chart.y_axis.1 } else { &chart.x_axis.1 }.format(chart.mean));
+    let label = Label::new(text, TICK_SIZE, stage.theme.text, area.right_bottom() + vec2(0.0, 24.0), Align::Max);
+    for step in [0.0, 7.0] {
+        let corner = label.middle() + vec2(step - 15.0 - label.width() / 2.0, 0.0);
+        let dash = Rect::from_min_size(pos2(stage.snap(corner.x), stage.snap(corner.y)), vec2(4.0, 1.0));
+        scene.fill(Outline::Box(dash), stage.theme.text);
+    }
+    scene.labels.push(label);
 }
 
 fn hierarchy(stage: &Stage<'_>, chart: &RankChart, axes: Axes, mut scene: Scene) -> Scene {

@@ -7,7 +7,7 @@ use crate::query::function_of;
 use crate::query::ranks::{Cluster, Clusters};
 use crate::views::axes::{TITLE_HEIGHT, add_title};
 use crate::views::legend::Legend;
-use crate::views::{Label, Outline, Scene, Stage, Target, cut_to_fit};
+use crate::views::{Label, Outline, Scene, Stage, Target, cut_to_fit, text_width};
 
 pub const ROW: f32 = 40.0;
 const TYPE_SIZE: f32 = 11.0;
@@ -50,7 +50,13 @@ pub fn layout(stage: &Stage<'_>, clusters: &Clusters, size: Vec2) -> Scene {
         write(&title, if cluster.is_outlier { theme.warning } else { theme.text }, 4.0, first, left - 12.0);
         if has_two_lines {
             write(&cluster.subject.numbers, theme.weak_text, 17.0, first + 16.0, left - 25.0);
-            write(&differences(stage, clusters, cluster), theme.weak_text, left, first + 16.0, size.x - left);
+            write(
+                &differences(stage, clusters, cluster, size.x - left),
+                theme.weak_text,
+                left,
+                first + 16.0,
+                size.x - left,
+            );
         }
         let (x, mut sum) = (|value: f64| stage.snap(left + (size.x - left - 4.0) * (value / longest) as f32), 0.0);
         let rest = cluster.total - cluster.parts.iter().sum::<f64>();
@@ -70,11 +76,14 @@ fn name(stage: &Stage<'_>, node: crate::model::NodeId) -> String {
     stage.labels.fit(node, TYPE_SIZE, 170.0).unwrap_or_default().0
 }
 
-fn differences(stage: &Stage<'_>, clusters: &Clusters, cluster: &Cluster) -> String {
+/// As many as fit.
+fn differences(stage: &Stage<'_>, clusters: &Clusters, cluster: &Cluster, room: f32) -> String {
     let words = |&(node, difference): &(_, f64)| {
         let name = name(stage, node);
         format!("{}{} in {name}", if difference > 0.0 { "+" } else { "−" }, clusters.unit.format(difference.abs()))
     };
     let all: Vec<String> = cluster.differences.iter().map(words).collect();
-    if all.is_empty() { String::new() } else { format!("against the rest: {}", all.join(",  ")) }
+    let forms = (1..=all.len()).rev().map(|count| format!("against the rest: {}", all[..count].join(",  ")));
+    let mut forms = forms.chain(all.first().map(|first| format!("{first} vs. rest")));
+    forms.find(|form| text_width(form, TYPE_SIZE) <= room).or(all.first().cloned()).unwrap_or_default()
 }

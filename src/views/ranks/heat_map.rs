@@ -32,11 +32,13 @@ pub fn layout(stage: &Stage<'_>, map: &HeatMap, size: Vec2) -> Scene {
         let top = TITLE_HEIGHT + row_height * f32::from(number);
         let head = Rect::from_min_size(pos2(0.0, top), vec2(left - 4.0, row_height - 1.0));
         scene.add(Outline::Box(head), theme.canvas, Target::Node(row.node), Outline::Box(head));
-        scene.fill(
-            Outline::Box(Rect::from_center_size(head.left_center() + vec2(7.0, 0.0), Vec2::splat(8.0))),
-            stage.fill(row.node),
-        );
-        let (mut anchor, mut room) = (head.left_center() + vec2(16.0, 0.0), head.width() - 16.0 - VALUE_WIDTH);
+        // A figure has no legend for the colours of the other views.
+        let indent = if stage.is_figure { 0.0 } else { 16.0 };
+        if !stage.is_figure {
+            let swatch = Rect::from_center_size(head.left_center() + vec2(7.0, 0.0), Vec2::splat(8.0));
+            scene.fill(Outline::Box(swatch), stage.fill(row.node));
+        }
+        let (mut anchor, mut room) = (head.left_center() + vec2(indent, 0.0), head.width() - indent - VALUE_WIDTH);
         // The caller tells one MPI_Wait from the next.
         for (node, colour) in [row.node]
             .into_iter()

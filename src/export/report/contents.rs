@@ -1,0 +1,110 @@
+//! What goes into a report: whatever the data can show.
+
+use super::{Explorer, Report};
+use crate::error::Result;
+use crate::progress::Progress;
+use crate::query::recipe::{Length, Palette, Panel, Recipe};
+use crate::query::scaling::Sweep;
+use crate::query::tables::Topic;
+use crate::query::{Evaluator, Needs, Picture, View, ViewState, describe_run};
+use crate::text::listed;
+use crate::views::figure::{Figure, Paper};
+use crate::views::{Labels, Stage, legend};
+
+const WIDTH: f32 = 1100.0;
+const ROWS: usize = 25;
+const MOST_RUNS: usize = 6;
+
+impl Report {
+    /// A figure that `recipe` describes comes first.
+    pub fn new(evaluator: &mut Evaluator, state: &ViewState, recipe: &Recipe, progress: &Progress) -> Result<Self> {
+        let mut state = state.clone();
+        let own = (!recipe.panels.is_empty()).then(|| Figure::new(evaluator, &state, &on_page(recipe), progress));
+        let mut figures = Vec::from_iter(own.transpose()?.map(|figure| ("Figure", figure)));
+        state.data.comparison.iter_mut().for_each(|comparison| comparison.look.is_side_by_side = false);
+        let picture = evaluator.picture(&state, Needs::Spread, progress)?;
+        crate::views::figure::check(&picture)?;
+        let is_series = picture.change.is_none()
+            && picture.loaded.len() > 1
+            && Sweep::new(&picture.measure, &picture.loaded, &state.scaling, progress).is_ok();
+        for (title, view) in views(&picture, is_series) {
+            let recipe = on_page(&Recipe { panels: vec![Panel::of(view)], ..Recipe::default() });
+            figures.push((title, Figure::new(evaluator, &state, &recipe, progress)?));
+        }
+        let topics = [Topic::Runs, Topic::Scaling].into_iter().filter(|_| is_series);
+        let topics = topics.chain([Topic::Functions, Topic::Paths]);
+        let tables = topics.map(|topic| topic.table(evaluator, &state, ROWS, progress)).collect::<Result<_>>()?;
+
+        let (paper, labels) = (Paper::new(&on_page(recipe))?, Labels::new(picture.measure.tree()));
+        let (theme, zoom) = (paper.theme, picture.zoom_root(&state.zoom));
+        let stage = Stage { picture: &picture, labels: &labels, theme, zoom, pixel: 1.0, is_figure: true };
+        let (series, choice) = (&picture.measure.series, &state.data);
+        let subject = choice.comparison.as_ref().map_or_else(
+            || listed(series.runs().map(|run| choice.renamed(&run.about.name)), 3),
+            |comparison| comparison.describe(),
+        );
+        let facts = Vec::from_iter([picture.heading()].into_iter().chain(choice.filters()));
+        Ok(Self {
+            title: recipe.title.clone().filter(|title| !title.is_empty()).unwrap_or(subject),
+            subtitle: facts.join(" · "),
+            summary: summary(&picture),
+            caveats: caveats(&picture),
+            explorer: Explorer::new(&stage, &state),
+            legend: Figure::of_scene(paper, "legend", legend::layout(&stage, WIDTH, &|_| true)),
+            figures,
+            tables,
+        })
+    }
+}
+
+fn on_page(recipe: &Recipe) -> Recipe {
+    let (width, theme) = (Some(Length::pixels(WIDTH + 32.0)), Some(Palette::Light));
+    Recipe { width, theme, height: None, type_size: None, dpi: None, title: Some(String::new()), ..recipe.clone() }
+}
+
+fn views(picture: &Picture, is_series: bool) -> Vec<(&'static str, View)> {
+    let has_ranks = |measure: &crate::query::Measure| measure.series.has_spread() && measure.series.has_each_rank();
+    let sides = picture.change.iter().flat_map(|change| &change.sides);
+    let has_ranks = has_ranks(&picture.measure) && sides.into_iter().all(has_ranks);
+    let all = [
+        (true, "The costliest branches", View::Polymetric),
+        (is_series, "Along the series", View::Scaling),
+        (has_ranks, "Where the ranks differ", View::HeatMap),
+        (has_ranks, "Ranks that behave alike", View::Clusters),
+    ];
+    all.into_iter().filter(|(applies, ..)| *applies).map(|(_, title, view)| (title, view)).collect()
+}
+
+fn summary(picture: &Picture) -> Vec<String> {
+    let (tree, sizes) = (picture.tree(), &picture.sizes);
+    if let Some(change) = &picture.change {
+        let findings = change.findings().into_iter().map(|it| format!("{} {}", tree.label(it.node), it.words));
+        return change.summary().into_iter().chain(findings).collect();
+    }
+    let runs: Vec<_> = sizes.series.runs().collect();
+    let of_run = |run: &crate::model::Run| format!("{}: {}", sizes.choice.renamed(&run.about.name), describe_run(run));
+    let mut lines: Vec<String> = runs.iter().take(MOST_RUNS).map(|run| of_run(run)).collect();
+    lines.extend((runs.len() > MOST_RUNS).then(|| format!("and {} more runs", runs.len() - MOST_RUNS)));
+    lines.extend(sizes.hottest(0..tree.size(), 1).into_iter().map(|node| {
+        let (spent, metric) = (sizes.spent(node), &sizes.series.metric.name);
+        let share = crate::text::percent(sizes.column.share(spent));
+        let name = crate::text::clipped(tree.label(node), 160);
+        format!("The call path with the most {metric} of its own ends in {name}: {share} {}", sizes.of_what())
+    }));
+    lines
+}
+
+fn caveats(picture: &Picture) -> Vec<String> {
+    let earlier = picture.change.iter().map(|change| &change.sides[0]);
+    let mut all: Vec<String> = Vec::new();
+    for series in earlier.chain([&picture.measure]).map(|measure| &measure.series) {
+        let of_runs = series.runs().flat_map(|run| {
+            let name = picture.measure.choice.renamed(&run.about.name);
+            run.warnings().into_iter().map(move |warning| format!("{name}: {warning}"))
+        });
+        for line in of_runs.chain(series.notes.iter().cloned()) {
+            all.extend(Some(line).filter(|line| !all.contains(line)));
+        }
+    }
+    all
+}

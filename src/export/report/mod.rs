@@ -1,0 +1,35 @@
+//! One HTML file for a colleague, which needs nothing but a browser and asks nothing of the network.
+
+mod contents;
+mod explorer;
+mod html;
+
+use std::io::{self, Write};
+
+use crate::query::tables::Table;
+use crate::views::figure::Figure;
+use explorer::Explorer;
+
+pub struct Report {
+    title: String,
+    /// What the numbers are.
+    subtitle: String,
+    summary: Vec<String>,
+    /// Faults in the data, which the reader cannot see otherwise.
+    caveats: Vec<String>,
+    explorer: Explorer,
+    legend: Figure,
+    figures: Vec<(&'static str, Figure)>,
+    tables: Vec<Table>,
+}
+
+impl Report {
+    pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+        html::write(self, out)
+    }
+
+    /// For whoever makes it.
+    pub fn warnings(&self) -> &[String] {
+        self.figures.first().map_or(&[], |(_, figure)| &figure.warnings)
+    }
+}

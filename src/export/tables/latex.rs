@@ -1,0 +1,102 @@
+//! A `tabular` that needs only booktabs, and that every TeX engine and font encoding sets as it is meant.
+
+use std::io::{self, Write};
+
+use super::Spelt;
+use crate::query::tables::{Cell, Kind, Table};
+use crate::text::printable;
+
+/// About half the width of a page.
+const LONGEST_NAME: usize = 48;
+const MOST_INDENT: u32 = 16;
+
+pub fn write(table: &Table, out: &mut dyn Write) -> io::Result<()> {
+    let (spelt, fields) = (Spelt::new(table, LONGEST_NAME), 0..table.fields.len());
+    let line = |cells: Vec<String>| format!("{} \\\\", cells.join(" & "));
+    // TeX turns ^^M into the end of a line, even in a comment.
+    writeln!(out, "% {}. {}", table.title, printable(&table.caption).replace('^', " "))?;
+    let alignments: String = table.fields.iter().map(|field| if field.kind.is_text() { 'l' } else { 'r' }).collect();
+    writeln!(out, "% Needs \\usepackage{{booktabs}}.\n\\begin{{tabular}}{{@{{}}{alignments}@{{}}}}\n\\toprule")?;
+    let (mut titles, mut rules, mut first) = (Vec::new(), String::new(), 1);
+    for alike in table.fields.chunk_by(|a, b| a.title == b.title) {
+        let (title, count) = (escaped(&alike[0].title), alike.len());
+        if count == 1 {
+            titles.push(title);
+        } else {
+            titles.push(format!("\\multicolumn{{{count}}}{{c}}{{{title}}}"));
+            let trim = if first + count > table.fields.len() { "l" } else { "lr" };
+            rules += &format!("\\cmidrule({trim}){{{first}-{}}}", first + count - 1);
+        }
+        first += count;
+    }
+    writeln!(out, "{}{rules}", line(titles))?;
+    if fields.clone().any(|field| !spelt.unit(field).is_empty()) {
+        let unit = |field| Some(spelt.unit(field)).filter(|it| !it.is_empty()).map(|it| format!("({})", escaped(it)));
+        writeln!(out, "{}", line(fields.map(|field| unit(field).unwrap_or_default()).collect()))?;
+    }
+    writeln!(out, "\\midrule")?;
+    for row in &table.rows {
+        let cell = |(field, cell): (usize, &Cell)| {
+            let marked = |text: &String| match table.fields[field].kind {
+                _ if text.is_empty() => String::new(),
+                Kind::Code => format!("\\texttt{{{}}}", escaped(text)),
+                _ => escaped(text),
+            };
+            let level = row.level.filter(|&level| field == 0 && level > 0).map(|level| level.min(MOST_INDENT));
+            let indent = level.map(|level| format!("\\hspace{{{:.1}em}}", 0.7 * level as f32)).unwrap_or_default();
+            indent + &spelt.pieces(field, cell).iter().map(marked).collect::<Vec<_>>().join(" $\\to$ ")
+        };
+        writeln!(out, "{}", line(row.cells.iter().enumerate().map(cell).collect()))?;
+    }
+    writeln!(out, "\\bottomrule\n\\end{{tabular}}")
+}
+
+fn escaped(text: &str) -> String {
+    let mut out = String::with_capacity(text.len());
+    for character in printable(text).chars() {
+        match character {
+            '#' | '$' | '%' | '&' | '_' | '{' | '}' => out.extend(['\\', character]),
+            // At the start of a row the line break would take them as its options; the others form ligatures.
+            '[' | '*' | '-' | '\'' | '`' | '!' | '?' => out.extend(['{', character, '}']),
+            ',' if out.ends_with(',') => out.push_str("{},"),
+            _ => match command(character) {
+                Some(command) => out.push_str(command),
+                None if is_in_every_font(character) => out.push(character),
+                // pdfTeX stops at a character that it has no font for. The newer engines know \Umathcode.
+                None => {
+                    let code = u32::from(character);
+                    out += &format!("{{\\ifdefined\\Umathcode {character}\\else[U+{code:04X}]\\fi}}");
+                }
+            },
+        }
+    }
+    out
+}
+
+fn command(character: char) -> Option<&'static str> {
+    Some(match character {
+        '\\' => "\\textbackslash{}",
+        '^' => "\\textasciicircum{}",
+        '~' => "\\textasciitilde{}",
+        '<' => "\\textless{}",
+        '>' => "\\textgreater{}",
+        '|' => "\\textbar{}",
+        '"' => "\\texttt{\\char34}",
+        '−' => "$-$",
+        '–' => "\\textendash{}",
+        '…' => "\\dots{}",
+        '×' => "$\\times$",
+        '÷' => "$\\div$",
+        '·' => "$\\cdot$",
+        'µ' | 'μ' => "\\textmu{}",
+        '→' | '›' => "$\\to$",
+        '²' => "\\textsuperscript{2}",
+        '³' => "\\textsuperscript{3}",
+        '₂' => "\\textsubscript{2}",
+        _ => return None,
+    })
+}
+
+fn is_in_every_font(character: char) -> bool {
+    character.is_ascii() || (('À'..='ÿ').contains(&character) && !"ÐÞðþ".contains(character))
+}
