@@ -11,21 +11,26 @@ use crate::error::Result;
 const MPI: &str = "mpi";
 const IDLE: &str = "idle_threads";
 
-/// Each part's name, its class (`None` is all of MPI), and the wait states of Scalasca that lie within it.
+/// Each part's name, its class (`None` is all of MPI), and the wait states, Scalasca's and ours, that lie within it.
 const PARTS: &[(&str, Option<Class>, &str)] = &[
     ("computation", Some(Class::Computation), ""),
     (MPI, None, ""),
-    ("mpi_point2point", Some(Class::MpiPointToPoint), "mpi_latesender mpi_latereceiver"),
+    ("mpi_point2point", Some(Class::MpiPointToPoint), "mpi_latesender mpi_latereceiver late_sender late_receiver"),
     (
         "mpi_collective",
         Some(Class::MpiCollective),
-        "mpi_earlyreduce mpi_earlyscan mpi_latebroadcast mpi_wait_nxn mpi_nxn_completion",
+        "mpi_earlyreduce mpi_earlyscan mpi_latebroadcast mpi_wait_nxn mpi_nxn_completion wait_at_nxn \
+         late_broadcast early_reduce early_scan",
     ),
-    ("mpi_synchronization", Some(Class::MpiSynchronisation), "mpi_barrier_wait mpi_barrier_completion"),
+    (
+        "mpi_synchronization",
+        Some(Class::MpiSynchronisation),
+        "mpi_barrier_wait mpi_barrier_completion wait_at_barrier wait_at_fence",
+    ),
     ("mpi_one_sided", Some(Class::MpiOneSided), ""),
     ("mpi_io", Some(Class::MpiIo), ""),
-    ("mpi_other", Some(Class::MpiOther), "mpi_init_completion mpi_finalize_wait"),
-    ("openmp", Some(Class::OpenMp), "omp_ebarrier_wait omp_ibarrier_wait"),
+    ("mpi_other", Some(Class::MpiOther), "mpi_init_completion mpi_finalize_wait wait_at_setup"),
+    ("openmp", Some(Class::OpenMp), "omp_ebarrier_wait omp_ibarrier_wait wait_at_omp_barrier"),
     ("io", Some(Class::Io), ""),
     ("overhead", Some(Class::Overhead), ""),
 ];

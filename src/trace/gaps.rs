@@ -6,7 +6,7 @@ use hashbrown::{DefaultHashBuilder, HashMap};
 use rayon::prelude::*;
 
 use super::track::mpi_call;
-use super::{CollectiveKind, Communicator, MessageEnd, NONE, Track};
+use super::{CollectiveKind, Communicator, MessageEnd, NONE, Pattern, Track};
 use crate::model::{Location, Tree};
 use crate::text::{counted, listed};
 
@@ -17,6 +17,7 @@ pub struct Gaps {
     pub in_collectives: Vec<String>,
     /// Whether some receives are known to lack a record, so that order alone does not tell which send is whose.
     pub(super) lacks_receives: bool,
+    pub(super) unmatched_kinds: Vec<CollectiveKind>,
 }
 
 const MESSAGE_CALLS: &str = "send ssend bsend rsend isend issend ibsend irsend recv irecv sendrecv sendrecv_replace";
@@ -27,7 +28,10 @@ impl Gaps {
         let never_ends = |count: usize, noun| (count > 0).then(|| format!("{} never complete", counted(count, noun)));
         gaps.in_messages.extend(never_ends(unfinished[0], "nonblocking receive").or_else(|| unpaired(tracks)));
         gaps.in_collectives.extend(never_ends(unfinished[1], "nonblocking collective"));
-        gaps.in_collectives.extend(uneven(tracks, communicators));
+        if let Some(reason) = uneven(tracks, communicators) {
+            gaps.in_collectives.push(reason);
+            gaps.unmatched_kinds.extend(Pattern::ALL.into_iter().filter_map(Pattern::collective));
+        }
 
         // A single call may have no record by right, if its peer is MPI_PROC_NULL.
         let silent = if communicators[0].members.len() > 1 { silent_functions(tracks, tree) } else { Vec::new() };
@@ -35,6 +39,7 @@ impl Gaps {
             |name: &&&str| mpi_call(name).is_some_and(|call| MESSAGE_CALLS.split(' ').any(|known| known == call));
         let messages: Vec<&&str> = silent.iter().filter(is_message).collect();
         let collectives = silent.iter().filter(|name| CollectiveKind::of_function(name).is_some()).collect();
+        gaps.unmatched_kinds.extend(silent.iter().filter_map(|name| CollectiveKind::of_function(name)));
         gaps.lacks_receives |= messages.iter().any(|name| name.to_lowercase().contains("recv"));
         for (reasons, names) in [(&mut gaps.in_messages, messages), (&mut gaps.in_collectives, collectives)] {
             reasons.extend((!names.is_empty()).then(|| format!("no partner is recorded for {}", listed(names, 4))));

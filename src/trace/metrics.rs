@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use super::analyses::Contents;
 use super::lazy::{Lazy, lazy};
-use super::{Span, Trace, Track, TransferKind, seconds};
+use super::{Span, Trace, Track, TransferKind, clocks, seconds};
 use crate::error::Result;
 use crate::model::{
     About, Combine, LocationValues, Locations, Measurements, Metric, NodeId, Run, Sample, Sink, Sums, Tally, WallTime,
@@ -45,14 +46,14 @@ impl Run {
     /// A run on the same locations.
     pub(super) fn of_trace(&self, about: About, trace: Arc<Trace>, window: Option<Span>) -> Result<Self> {
         let run = measured(about, self.locations().clone(), &trace, window)?;
-        let traits = Traits::of(&trace);
-        with_breakdown(with_analyses(&run, traits, TimeAxis { trace: lazy(|| trace), window }))
+        let contents = Contents::of(&trace);
+        with_breakdown(with_analyses(&run, &contents, TimeAxis { trace: lazy(|| trace), window }))
     }
 }
 
 pub(super) fn first_run(about: About, locations: Locations, trace: Trace) -> Result<Run> {
-    let (run, traits) = (measured(about, locations, &trace, None)?, Traits::of(&trace));
-    Ok(with_analyses(&run, traits, TimeAxis { trace: lazy(|| Arc::new(trace)), window: None }))
+    let (run, contents) = (measured(about, locations, &trace, None)?, Contents::of(&trace));
+    Ok(with_analyses(&run, &contents, TimeAxis { trace: lazy(|| Arc::new(clocks::aligned(trace))), window: None }))
 }
 
 impl Trace {
@@ -139,17 +140,6 @@ pub enum Traffic {
     Received,
 }
 
-/// What can be told before the clocks are aligned.
-struct Traits {
-    communicates: bool,
-}
-
-impl Traits {
-    fn of(trace: &Trace) -> Self {
-        Self { communicates: trace.tracks.iter().any(|track| !track.calls.is_empty()) }
-    }
-}
-
 struct Tables(Vec<Lazy<Table>>);
 
 impl LocationValues for Tables {
@@ -192,17 +182,12 @@ fn measured(mut about: About, locations: Locations, trace: &Trace, window: Optio
     Ok((Run::new(about, trace.tree.clone(), locations, measurements)?, Tables(tables)))
 }
 
-fn with_analyses((run, tables): &(Run, Tables), traits: Traits, axis: TimeAxis) -> Run {
+fn with_analyses((run, tables): &(Run, Tables), contents: &Contents, axis: TimeAxis) -> Run {
     let mut metrics: Vec<_> = run.metrics().iter().cloned().zip((0..).map(|index| run.sums(index).clone())).collect();
     let mut tables = tables.0.clone();
-    let mut add = |metric: Metric, table: fn(&Trace, Span) -> Table| {
-        let (trace, window) = (axis.trace.clone(), axis.window);
-        let table = lazy(move || table(&trace, trace.reach(window)));
+    for (metric, table) in contents.metrics(&axis.trace, axis.window) {
         metrics.push((metric, sums(&table, run.tree().size())));
         tables.push(table);
-    };
-    if traits.communicates {
-        add(Metric::new("messages", ""), |trace, window| trace.traffic(window, Traffic::Messages, |_| 1.0));
     }
     run.recast(run.tree().clone(), metrics, Arc::new(Tables(tables))).with_time_axis(axis)
 }

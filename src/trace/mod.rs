@@ -3,27 +3,44 @@
 //! A reader feeds a [`TraceBuilder`], which gives an ordinary run. [`Run::trace`](crate::model::Run::trace) leads to
 //! its time axis.
 
+mod analyses;
 mod building;
+mod clocks;
+mod critical_path;
+mod delays;
+mod dependencies;
 mod gaps;
 mod lazy;
+mod matching;
 mod metrics;
 pub mod phases;
+mod replay;
 pub mod rma;
 mod time;
 mod track;
+mod waits;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 pub use building::{Function, Stack, TraceBuilder, TrackBuilder};
+pub use clocks::Alignment;
+pub use critical_path::Segment;
+pub use delays::Delays;
+pub use dependencies::Site;
 pub use gaps::Gaps;
+pub use matching::{Matching, Record};
 pub use metrics::{Table, Traffic};
 pub use time::{Span, Time, nanoseconds, seconds};
 pub use track::{
     Call, Collective, CollectiveKind, Envelope, Events, MessageEnd, NONE, Participation, Team, Track, Transfer,
     TransferKind,
 };
+pub use waits::{Pattern, Wait};
 
 use crate::model::{Class, Location, Metric, NodeId, Tree};
+use delays::History;
+use dependencies::Dependencies;
+use lazy::apart;
 
 pub struct Trace {
     /// One for each location of the run, in the same order: by rank, then by thread.
@@ -31,6 +48,17 @@ pub struct Trace {
     /// From 0 to the last event.
     pub span: Span,
     pub definitions: Arc<Definitions>,
+    pub alignment: Alignment,
+    found: Found,
+}
+
+/// Each analysis is made on first use.
+#[derive(Default)]
+struct Found {
+    dependencies: OnceLock<Dependencies>,
+    waits: OnceLock<Vec<Vec<Wait>>>,
+    history: OnceLock<History>,
+    critical_path: OnceLock<Vec<Segment>>,
 }
 
 /// What stays the same when times change.
@@ -43,6 +71,32 @@ pub struct Definitions {
     pub counters: Vec<Metric>,
     pub conventions: Conventions,
     pub gaps: Gaps,
+    /// By frame.
+    manners: Vec<Manner>,
+    matching: OnceLock<Matching>,
+}
+
+/// What the name of an MPI function says about its waiting.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Manner {
+    Plain,
+    /// It never blocks.
+    Polls,
+    /// A send that ends only once its receive is posted.
+    Synchronous,
+    /// A collective in which each member needs data from all the others.
+    NeedsAll,
+}
+
+impl Manner {
+    fn of(name: &str) -> Self {
+        match track::mpi_call(name).as_deref() {
+            Some(call) if call.starts_with("test") || call == "request_get_status" => Self::Polls,
+            Some("ssend" | "issend") => Self::Synchronous,
+            Some("allreduce" | "allgather" | "alltoall") => Self::NeedsAll,
+            _ => Self::Plain,
+        }
+    }
 }
 
 /// Processes that communicate, or a team of threads.
@@ -87,7 +141,33 @@ impl Communicator {
 
 impl Trace {
     fn new(tracks: Vec<Track>, span: Span, definitions: Arc<Definitions>) -> Self {
-        Self { tracks, span, definitions }
+        Self { tracks, span, definitions, alignment: Alignment::default(), found: Found::default() }
+    }
+
+    pub fn matching(&self) -> &Matching {
+        self.definitions.matching.get_or_init(|| apart(|| Matching::new(self)))
+    }
+
+    fn dependencies(&self) -> &Dependencies {
+        self.found.dependencies.get_or_init(|| apart(|| Dependencies::new(self)))
+    }
+
+    /// By track, in the order of time. A track's waits do not overlap.
+    pub fn waits(&self) -> &[Vec<Wait>] {
+        self.found.waits.get_or_init(|| apart(|| waits::find(self)))
+    }
+
+    fn history(&self) -> &History {
+        self.found.history.get_or_init(|| apart(|| History::new(self)))
+    }
+
+    /// In the order of time.
+    pub fn critical_path(&self) -> &[Segment] {
+        self.found.critical_path.get_or_init(|| critical_path::find(self))
+    }
+
+    fn manner(&self, node: NodeId) -> Manner {
+        self.manners[self.tree.frame_id(node).index()]
     }
 
     /// A window that ends with the trace takes in the calls of no length at its very end.

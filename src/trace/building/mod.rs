@@ -4,17 +4,18 @@ mod communication;
 mod grafting;
 mod stack;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use hashbrown::HashMap;
 use rayon::prelude::*;
 
+pub(super) use grafting::forks;
 pub use stack::{Stack, TrackBuilder};
 
 use super::track::{ENTERS, mpi_call};
-use super::{Communicator, Conventions, Definitions, Gaps, Span, Time, Trace, Track, metrics};
+use super::{Communicator, Conventions, Definitions, Gaps, Manner, Span, Time, Trace, Track, metrics};
 use crate::error::{Error, Result};
-use crate::model::{About, Class, Frame, FrameId, Location, Locations, Metric, Run, TreeBuilder};
+use crate::model::{About, Class, Frame, FrameId, Location, Locations, Metric, NodeId, Run, TreeBuilder};
 use crate::text::counted;
 
 /// Something that tracks can enter.
@@ -109,7 +110,14 @@ impl TraceBuilder {
         communicators[0].members.dedup();
 
         let provisional = grafting::into_one_tree(&mut tracks, &mut tree);
-        let (tree, final_ids) = tree.finish();
+        let (tree, mut final_ids) = tree.finish();
+        // Around a program's main function, only the recorder runs.
+        let has_main = |program: &NodeId| {
+            let callees: Vec<NodeId> = tree.children(*program).collect();
+            matches!(callees[..], [main] if tree.class(main) == Class::Computation)
+        };
+        let wrapper = tree.program().filter(has_main);
+        final_ids.iter_mut().filter(|id| Some(**id) == wrapper).for_each(|id| *id = NodeId::ROOT);
         let spans = tracks.iter().filter_map(|track| Some(Span::new(*track.times.first()?, *track.times.last()?)));
         let span = spans.chain(span).reduce(Span::hull).unwrap_or_default();
         let names = tracks.iter_mut().map(|track| std::mem::take(&mut track.name)).collect();
@@ -117,7 +125,8 @@ impl TraceBuilder {
         let finish = |(mut track, provisional): (TrackBuilder, Option<Vec<u32>>)| {
             let renumber = |node: u32| provisional.as_ref().map_or(node, |ids| ids[node as usize]) as usize;
             for node in &mut track.events.nodes {
-                *node = final_ids[renumber(*node & !ENTERS)].index() as u32 | *node & ENTERS;
+                let id = final_ids[renumber(*node & !ENTERS)].index() as u32;
+                *node = if id == 0 { 0 } else { id | *node & ENTERS };
             }
             let TrackBuilder { location, times, flushes, events, .. } = track;
             let mut track = Track { location, times, flushes, events: Arc::new(events) };
@@ -131,7 +140,9 @@ impl TraceBuilder {
         let hosts = locations.ranks().iter().map(host).collect();
         let (classes, gaps) = (tree.classes(), Gaps::find(&tracks, &tree, &communicators, unfinished));
         about.warnings.extend(gaps.warning());
-        let definitions = Definitions { tree: Arc::new(tree), classes, communicators, counters, conventions, gaps };
+        let manners = tree.frames().iter().map(|frame| Manner::of(frame.name)).collect();
+        let (tree, matching) = (Arc::new(tree), OnceLock::new());
+        let definitions = Definitions { tree, classes, communicators, counters, conventions, gaps, manners, matching };
         let trace = Trace::new(tracks, Span::new(0, span.length()), Arc::new(definitions));
         metrics::first_run(about, locations.with_hosts(hosts), trace)
     }

@@ -27,6 +27,8 @@ pub struct TrackBuilder {
     open_teams: Vec<usize>,
     fork: Option<u32>,
     last_seen: Option<Time>,
+    /// The last call that its caller's exit ended: the number of steps then, the function, and the caller's node.
+    cut_short: Option<(usize, Function, u32)>,
 }
 
 /// The open calls of a thread, or of one of its tasks.
@@ -78,12 +80,27 @@ impl TrackBuilder {
     #[inline]
     pub fn leave(&mut self, time: Time, function: Function) {
         let Some(depth) = self.stack.open.iter().rposition(|open| open.function.frame == function.frame) else {
-            self.oddities.unbegun += 1;
-            return;
+            return self.leave_unopened(time, function);
         };
-        self.oddities.unended += self.stack.open.len() - depth - 1;
+        if let [caller, callees @ .., last] = &self.stack.open[depth..] {
+            self.oddities.unended += callees.len() + 1;
+            self.cut_short = Some((self.times.len() + 1, last.function, caller.node));
+        }
         self.pop_to(time, depth);
         self.mark(time);
+    }
+
+    /// EZTrace swaps the names on a rank's last two exits.
+    #[cold]
+    fn leave_unopened(&mut self, time: Time, function: Function) {
+        match self.cut_short.take().filter(|cut| (cut.0, cut.1) == (self.times.len(), function)) {
+            Some((steps, _, caller)) => {
+                self.events.nodes[steps - 1] = caller;
+                self.oddities.unended -= 1;
+                self.mark(time);
+            }
+            None => self.oddities.unbegun += 1,
+        }
     }
 
     /// Replaces the stack, outermost first, with one that was sampled or unwound. Its new frames count as no visits.

@@ -1,0 +1,170 @@
+//! Wait states, as Scalasca defines them.
+
+use rayon::prelude::*;
+
+use super::dependencies::{Dependency, Site};
+use super::{Call, CollectiveKind, Gaps, Manner, Span, Table, Trace, Track};
+use crate::model::NodeId;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Pattern {
+    LateSender,
+    LateReceiver,
+    WaitAtBarrier,
+    WaitAtNxn,
+    LateBroadcast,
+    EarlyReduce,
+    EarlyScan,
+    WaitAtFence,
+    WaitAtSetup,
+    WaitAtOmpBarrier,
+    /// A worker thread has no work until its master forks. That is outside any call, and so no metric.
+    Idle,
+}
+
+/// Each pattern's name as a metric, its name in prose, and its meaning.
+const NAMES: [[&str; 3]; 11] = [
+    ["late_sender", "late sender", "A receive waits for its send to start"],
+    ["late_receiver", "late receiver", "A send waits for its receive to be posted"],
+    ["wait_at_barrier", "wait at barrier", "A rank waits in a barrier for the last to come"],
+    ["wait_at_nxn", "wait at N×N", "A rank waits in an all-to-all operation for the last to come"],
+    ["late_broadcast", "late broadcast", "A rank waits in a broadcast or scatter for the root"],
+    ["early_reduce", "early reduce", "The root of a reduction or gather waits for the last to come"],
+    ["early_scan", "early scan", "A rank waits in a scan for the last of the ranks before it"],
+    ["wait_at_fence", "wait at fence", "A rank waits in a window's fence for the last to come"],
+    ["wait_at_setup", "wait at set-up", "A rank waits for the last to start or end MPI, a communicator or a window"],
+    ["wait_at_omp_barrier", "wait at OpenMP barrier", "A thread waits in a barrier for the last of its team"],
+    ["idle", "idle", "A worker thread waits for the next parallel region"],
+];
+
+impl Pattern {
+    /// Those that are metrics.
+    pub const ALL: [Self; 10] = [
+        Self::LateSender,
+        Self::LateReceiver,
+        Self::WaitAtBarrier,
+        Self::WaitAtNxn,
+        Self::LateBroadcast,
+        Self::EarlyReduce,
+        Self::EarlyScan,
+        Self::WaitAtFence,
+        Self::WaitAtSetup,
+        Self::WaitAtOmpBarrier,
+    ];
+
+    pub fn name(self) -> &'static str {
+        NAMES[self as usize][0]
+    }
+
+    pub fn label(self) -> &'static str {
+        NAMES[self as usize][1]
+    }
+
+    pub fn meaning(self) -> &'static str {
+        NAMES[self as usize][2]
+    }
+
+    /// Whether ranks wait for each other in the program's own communication.
+    pub fn is_in_communication(self) -> bool {
+        self <= Self::WaitAtFence
+    }
+
+    /// `None` for the patterns of messages.
+    pub(super) fn collective(self) -> Option<CollectiveKind> {
+        Some(match self {
+            Self::LateSender | Self::LateReceiver | Self::Idle => return None,
+            Self::WaitAtBarrier => CollectiveKind::Barrier,
+            Self::WaitAtNxn => CollectiveKind::AllToAll,
+            Self::LateBroadcast => CollectiveKind::OneToAll,
+            Self::EarlyReduce => CollectiveKind::AllToOne,
+            Self::EarlyScan => CollectiveKind::Scan,
+            Self::WaitAtFence => CollectiveKind::Fence,
+            Self::WaitAtSetup => CollectiveKind::Setup,
+            Self::WaitAtOmpBarrier => CollectiveKind::ThreadBarrier,
+        })
+    }
+}
+
+impl Gaps {
+    /// Whether there may be more waiting of this kind than was found.
+    pub fn hide(&self, pattern: Pattern) -> bool {
+        pattern.collective().map_or(!self.in_messages.is_empty(), |kind| self.unmatched_kinds.contains(&kind))
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Wait {
+    pub pattern: Pattern,
+    pub span: Span,
+    /// The call that waits. Its node is that of `call.enter`.
+    pub call: Call,
+    /// The call whose late entry ends it.
+    pub cause: Site,
+}
+
+pub(super) fn find(trace: &Trace) -> Vec<Vec<Wait>> {
+    let dependencies = trace.dependencies();
+    let of_track = |(index, track): (usize, &Track)| {
+        let mut waits = Vec::new();
+        dependencies.each(trace, index, |dependency| waits.extend(wait(trace, track, dependency)));
+        // A call that needs several things waits once, for the last. A late receiver counts beyond the late sender.
+        waits.sort_by_key(|wait: &Wait| (wait.call.enter, wait.pattern, std::cmp::Reverse(wait.span.end)));
+        waits.dedup_by(|next, kept| {
+            next.span.start = next.span.start.max(kept.span.end);
+            next.span.length() == 0
+        });
+        if waits.iter().any(is_interrupted) {
+            waits = waits.into_iter().flat_map(|wait| without_tasks(track, wait)).collect();
+        }
+        waits.shrink_to_fit();
+        waits
+    };
+    trace.tracks.par_iter().enumerate().map(of_track).collect()
+}
+
+#[inline]
+fn wait(trace: &Trace, track: &Track, dependency: Dependency) -> Option<Wait> {
+    let (Dependency { call, cause, .. }, pattern) = (dependency, dependency.pattern?);
+    let (start, until, end) = (track.time(call.enter), trace.entry_of(cause), track.time(call.leave));
+    // A send that ends before its receive is posted did not need it.
+    let is_needless = pattern == Pattern::LateReceiver && until >= end;
+    let does_wait = until.min(end) > start && !is_needless && trace.manner(track.node(call.enter)) != Manner::Polls;
+    does_wait.then(|| Wait { pattern, span: Span::new(start, until.min(end)), call, cause })
+}
+
+fn is_interrupted(wait: &Wait) -> bool {
+    wait.pattern == Pattern::WaitAtOmpBarrier && wait.call.leave > wait.call.enter + 1
+}
+
+/// A thread runs tasks while it is in a barrier, and that is not waiting.
+fn without_tasks(track: &Track, wait: Wait) -> Vec<Wait> {
+    if !is_interrupted(&wait) {
+        return vec![wait];
+    }
+    let own = track.stretches(wait.span).filter(|(step, _)| track.node(*step) == track.node(wait.call.enter));
+    let piece = |(step, span): (u32, Span)| Wait { span, call: Call { enter: step, leave: step + 1 }, ..wait };
+    own.filter(|(_, span)| span.length() > 0).map(piece).collect()
+}
+
+impl Trace {
+    /// One track's waits that reach into `window`, uncut.
+    pub fn waits_in(&self, track: usize, window: Span) -> &[Wait] {
+        let waits = &self.waits()[track];
+        let waits = &waits[waits.partition_point(|wait| wait.span.end <= window.start)..];
+        &waits[..waits.partition_point(|wait| wait.span.start < window.end)]
+    }
+
+    pub fn node_of_wait(&self, track: usize, wait: &Wait) -> NodeId {
+        self.tracks[track].node(wait.call.enter)
+    }
+
+    /// Seconds of waiting in the chosen patterns, by waiting node and track.
+    pub fn waiting(&self, window: Span, is_chosen: impl Fn(Pattern) -> bool + Sync) -> Table {
+        self.waits();
+        self.tabulate(1e9, |index, track, tally| {
+            for wait in self.waits_in(index, window).iter().filter(|wait| is_chosen(wait.pattern)) {
+                tally.add(track.node(wait.call.enter).index() as u32, wait.span.within(window).length() as f64);
+            }
+        })
+    }
+}
