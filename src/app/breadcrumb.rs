@@ -10,7 +10,7 @@ use super::style::BODY;
 use super::widgets::icon_button;
 use super::{filters, paint, style};
 use crate::model::NodeId;
-use crate::query::Colouring;
+use crate::query::{Colouring, Index};
 use crate::text::printable;
 use crate::views::{Target, legend, text_width};
 
@@ -94,7 +94,9 @@ fn colour_choice(ui: &mut Ui, session: &mut Session, shown: &Shown) {
         Colouring::Change => shown.picture.change.is_some(),
         Colouring::Rest => measure.choice.ranks.is_some(),
         Colouring::Loss => shown.picture.loaded.len() > 1,
-        _ => true,
+        other => {
+            Index::of_colouring(**other).is_none_or(|index| measure.series.runs().all(|run| index.applies_to(run)))
+        }
     };
     let title = format!("Colour by {}", current.label().to_lowercase());
     let list = ComboBox::from_id_salt("colouring").selected_text(title).show_ui(ui, |ui| {

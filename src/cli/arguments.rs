@@ -144,6 +144,9 @@ pub struct ComparingArguments {
     /// Compare with this run, or this folder of repetitions
     #[arg(long, value_name = "PATH")]
     pub baseline: Vec<PathBuf>,
+    /// Compare what --balance or the like predicts with the run as it was measured
+    #[arg(long, conflicts_with = "baseline")]
+    pub against_measured: bool,
     /// Show the change in each node's share of its run
     #[arg(long)]
     share: bool,
@@ -166,7 +169,9 @@ impl ComparingArguments {
         (look.is_share, look.is_self) = (look.is_share || self.share, look.is_self || self.self_change);
         look.is_side_by_side |= self.side_by_side;
         *basis = match (reduction, data.over) {
-            _ if data.run.is_some() => return refuse("--run does not apply to a comparison; name the run's own path"),
+            _ if data.run.is_some() && !self.against_measured => {
+                return refuse("--run does not apply to a comparison; name the run's own path");
+            }
             (None, _) => *basis,
             (Some(Reduction::Sum), _) => Some(Basis::Summed),
             (Some(Reduction::Mean), Over::Ranks) => Some(Basis::PerRank),

@@ -64,10 +64,14 @@ pub fn run(mut arguments: DiffArguments) -> Result<bool> {
     if let ([_, _], None) = (&request.paths[..], request.comparing.baseline.first()) {
         request.comparing.baseline = Vec::<PathBuf>::from([request.paths.remove(0)]);
     }
-    if request.comparing.baseline.is_empty() && request.view(None)?.state.data.comparison.is_none() {
-        return Err(Error::Request(
-            "name two paths, BEFORE and AFTER; a folder holds the repetitions of a side".into(),
-        ));
+    let data = request.view(None)?.state.data;
+    if request.comparing.baseline.is_empty() && data.comparison.is_none() {
+        if data.what_if.is_empty() || request.paths.len() > 1 {
+            return Err(Error::Request(
+                "name two paths, BEFORE and AFTER; a folder holds the repetitions of a side".into(),
+            ));
+        }
+        request.comparing.against_measured = true;
     }
     let mut opened = request.open(None, None, Needs::Least, arguments.table.file())?;
     let change = opened.evaluator.change(&opened.state.data, &Progress::default())?.expect("it is a comparison");
@@ -132,7 +136,9 @@ impl Style {
 
     fn write_report(&self, out: &mut Out, change: &Change, rows: &[(Vec<String>, String)]) -> io::Result<()> {
         let (tree, bullet) = (change.sides[1].tree(), if self.is_markdown { "- " } else { "  " });
-        let filters = change.sides[1].choice.filters().map(|filters| format!(" ({filters})"));
+        let choice = &change.sides[1].choice;
+        let filters: Vec<String> = [choice.timing(), choice.filters()].into_iter().flatten().collect();
+        let filters = (!filters.is_empty()).then(|| format!(" ({})", filters.join("; ")));
         let title = self.prose(&format!("{}{}", change.comparison().describe(), filters.unwrap_or_default()));
         writeln!(out, "{}{title}\n", if self.is_markdown { "### " } else { "" })?;
         change.summary().iter().try_for_each(|line| writeln!(out, "{}", self.prose(line)))?;

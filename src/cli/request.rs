@@ -32,6 +32,8 @@ pub struct Request {
     #[command(flatten)]
     filters: filters::Filters,
     #[command(flatten)]
+    timing: super::tracing::TimingArguments,
+    #[command(flatten)]
     pub comparing: super::arguments::ComparingArguments,
 }
 
@@ -84,6 +86,13 @@ impl Request {
         }
         self.reading.apply(&mut view.inputs.options);
         self.data.apply(&mut view.state.data);
+        self.timing.apply(&mut view.state.data);
+        if self.comparing.against_measured {
+            if view.state.data.what_if.is_empty() {
+                return Err(Error::Request("there is no prediction to compare; ask for one, as with --balance".into()));
+            }
+            view.state.data.comparison.get_or_insert_default();
+        }
         self.comparing.apply(&mut view.state.data, self.data.reduce)?;
         view.state.data.transforms.extend(self.filters.0.iter().cloned());
         look.into_iter().for_each(|look| look.apply(&mut view.state));
@@ -92,7 +101,10 @@ impl Request {
 
     /// Whether the runs have to be read before the view state is known.
     pub fn needs_runs(&self) -> bool {
-        self.data.cluster.is_some() || self.save_view.is_some() || !self.comparing.baseline.is_empty()
+        self.data.cluster.is_some()
+            || self.save_view.is_some()
+            || self.comparing.against_measured
+            || !self.comparing.baseline.is_empty()
     }
 
     /// `output` is what the command is about to write.
@@ -126,6 +138,9 @@ impl Request {
         }
         if self.data.run.is_none() && !self.paths.is_empty() {
             adopt_runs(&mut state.data, &sets);
+        }
+        if state.data.comparison.as_ref().is_some_and(|comparison| comparison.after.runs.is_empty()) {
+            state.data.compare_with_prediction(evaluator.runs());
         }
         if let Some(number) = self.data.cluster {
             if state.data.over == crate::query::Over::Threads {

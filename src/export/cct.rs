@@ -108,6 +108,7 @@ impl<'a, W: Write> Writer<'a, W> {
             node_depths: blocks[2],
             locations: blocks[3],
             main_metric: run.main_metric(),
+            trace: run.trace_summary(),
         })
     }
 

@@ -57,7 +57,8 @@ fn join(plan: &Plan<'_>, job: Job<'_>) -> Result<Run> {
         };
         let about = &mut builder.about;
         if position == 0 {
-            *about = crate::model::About { name: String::new(), process_id: None, ..run.about.clone() };
+            *about =
+                crate::model::About { name: String::new(), process_id: None, trace_summary: None, ..run.about.clone() };
         }
         about.shape = about.shape.max(run.about.shape);
         if run.about.wall_time > about.wall_time {

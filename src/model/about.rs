@@ -35,6 +35,16 @@ pub struct About {
     pub warnings: Vec<String>,
     /// Choices made in reading it.
     pub notes: Vec<String>,
+    pub trace_summary: Option<TraceSummary>,
+}
+
+/// What a `.cct` file keeps of a trace besides its metrics, so that its efficiencies stay the same.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct TraceSummary {
+    pub runtime_s: f64,
+    pub ideal_runtime_s: Option<f64>,
+    /// By location, if it recorded anything: its seconds of useful work, outside MPI, and of serial work.
+    pub threads: Vec<Option<(f64, f64, Option<f64>)>>,
 }
 
 /// A tool's file of one rank or one thread. A `.cct` file keeps it under these names, so that shards join as their

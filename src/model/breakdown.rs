@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 use hashbrown::HashMap;
 use rayon::prelude::*;
 
-use super::{Class, Combine, LocationValues, Metric, NodeId, Run, Sink, Sums, Tally};
+use super::{Class, Combine, LocationValues, Metric, NodeId, Run, Sink, Sums, Tally, Tree};
 use crate::error::Result;
 
 const MPI: &str = "mpi";
@@ -103,6 +103,18 @@ impl LocationValues for Breakdown {
     }
 }
 
+/// By node, whether it lies in one of OpenMP's parallel regions. `None` if the tree has none.
+pub fn parallel_nodes(tree: &Tree) -> Option<Vec<bool>> {
+    let opens: Vec<bool> = tree.frames().iter().map(|frame| frame.name.starts_with("!$omp parallel")).collect();
+    opens.contains(&true).then(|| {
+        let mut is_parallel = vec![false; tree.size()];
+        for (node, parent) in tree.edges() {
+            is_parallel[node] = is_parallel[parent] || opens[tree.frame_id(NodeId::new(node)).index()];
+        }
+        is_parallel
+    })
+}
+
 /// The threads that took part in OpenMP's parallel regions. While their master is outside those, they are idle.
 struct Teams {
     is_parallel: Vec<bool>,
@@ -117,14 +129,7 @@ impl Teams {
         if locations.len() == run.locations().ranks().len() || !run.main_metric_is_time() {
             return Ok(None);
         }
-        let opens: Vec<bool> = tree.frames().iter().map(|frame| frame.name.starts_with("!$omp parallel")).collect();
-        if !opens.contains(&true) {
-            return Ok(None);
-        }
-        let mut is_parallel = vec![false; tree.size()];
-        for (node, parent) in tree.edges() {
-            is_parallel[node] = is_parallel[parent] || opens[tree.frame_id(NodeId::new(node)).index()];
-        }
+        let Some(is_parallel) = parallel_nodes(tree) else { return Ok(None) };
         let mut tally = Tally::new(locations.len(), Combine::Sum);
         let slot_of_location: Vec<u32> = (0..locations.len() as u32).collect();
         let inside: Vec<NodeId> = tree.nodes().filter(|node| is_parallel[node.index()]).collect();

@@ -18,8 +18,8 @@ mod unit;
 mod values;
 mod zip;
 
-pub use about::{About, RankFile, Shape, WallTime};
-pub use breakdown::with_breakdown;
+pub use about::{About, RankFile, Shape, TraceSummary, WallTime};
+pub use breakdown::{parallel_nodes, with_breakdown};
 pub use builder::RunBuilder;
 pub use class::Class;
 pub use frames::{Frame, FrameId, FrameKind, Frames};

@@ -75,7 +75,8 @@ impl Measure {
     /// Says what the numbers are, such as `time, sum over 8 ranks`.
     pub fn heading(&self) -> String {
         let (name, basis) = (&self.series.metric.name, self.series.basis(&self.choice));
-        let heading = if basis.is_empty() { name.clone() } else { format!("{name}, {basis}") };
+        let parts = [Some(name.clone()), Some(basis).filter(|basis| !basis.is_empty()), self.choice.timing()];
+        let heading = parts.into_iter().flatten().collect::<Vec<_>>().join(", ");
         let (kept, dropped) = (self.column.total(NodeId::ROOT), self.column.dropped);
         if dropped == 0.0 {
             heading

@@ -9,6 +9,7 @@ mod evaluator;
 mod flow;
 pub mod formula;
 mod functions;
+mod indices;
 mod measure;
 mod menu;
 mod part;
@@ -27,6 +28,7 @@ mod state;
 mod summary;
 pub mod tables;
 pub mod timeline;
+mod timing;
 mod transform;
 mod view;
 
@@ -37,6 +39,7 @@ pub use evaluator::{Evaluator, Needs, other_ranks};
 pub use flow::{Flow, Look, Station, function_of};
 pub use formula::{Derivation, Fault};
 pub use functions::{FunctionCost, compared_functions, functions, functions_under};
+pub use indices::{Index, Indices};
 pub use measure::Measure;
 pub use menu::{MenuEntry, default_metric, find_metric, metric_menu};
 pub use picture::{ChannelValues, Picture, Subject};
@@ -52,5 +55,6 @@ pub use state::{
     RingLayout, RingSettings, Statistic, ViewState,
 };
 pub use summary::{describe_run, describe_runs};
+pub use timing::{Window, measured_name};
 pub use transform::Transform;
 pub use view::View;

@@ -59,7 +59,7 @@ impl Picture {
     /// Says what the numbers are and, where that is something else, what the sizes are.
     pub fn heading(&self) -> String {
         if let Some(change) = &self.change {
-            let parts = [change.heading(), change.basis()];
+            let parts = [change.heading(), change.basis(), self.measure.choice.timing().unwrap_or_default()];
             return parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(", ");
         }
         match (self.measure.nests(), self.measure.series.metric.name == self.sizes.series.metric.name) {
@@ -101,6 +101,9 @@ impl Picture {
         }
         if let Shading::Loss(Ok(losses)) = &*self.shading {
             line += &format!(", scaling loss {}", percent(losses.total(node)));
+        }
+        if let Shading::Index(index, Ok((values, _))) = &*self.shading {
+            line += &format!(", {} {}", index.colouring().label().to_lowercase(), percent(values[node.index()]));
         }
         line
     }

@@ -7,7 +7,9 @@ use rayon::prelude::*;
 
 use super::scaling::Losses;
 use super::{Colouring, Column, Measure, Reduction};
+use crate::error::Result;
 use crate::model::{Class, FrameKind};
+use crate::progress::Progress;
 
 /// More colours than this cannot be told apart.
 pub(super) const MAX_MODULES: usize = 8;
@@ -46,7 +48,9 @@ pub enum Shading {
     Rest([Arc<Column>; 2]),
     Change(Arc<super::compare::Change>),
     /// Or why there is none.
-    Loss(crate::error::Result<Losses>),
+    Loss(Result<Losses>),
+    /// Its values by node and the highest of them, or why there are none.
+    Index(super::Index, Result<(Vec<f64>, f64)>),
 }
 
 impl Shading {
@@ -88,6 +92,15 @@ impl Shading {
         }
     }
 
+    pub(super) fn of_index(index: super::Index, measure: &Measure, progress: &Progress) -> Result<Self> {
+        let with_highest = |values: Vec<f64>| {
+            let highest = values.iter().copied().fold(0.0, f64::max);
+            (values, highest)
+        };
+        let values = index.by_node(measure, progress).map(with_highest);
+        progress.check().map(|()| Self::Index(index, values))
+    }
+
     pub fn colouring(&self) -> Colouring {
         match self {
             Self::Modules { .. } => Colouring::Module,
@@ -98,6 +111,7 @@ impl Shading {
             Self::Rest(_) => Colouring::Rest,
             Self::Change(_) => Colouring::Change,
             Self::Loss(_) => Colouring::Loss,
+            Self::Index(index, _) => index.colouring(),
         }
     }
 

@@ -70,6 +70,12 @@ pub struct DataChoice {
     pub renames: BTreeMap<String, String>,
     /// It overrules `run`, `reduction` and `over`. What shows one side alone shows the later one.
     pub comparison: Option<super::compare::Comparison>,
+    /// `None` is all of a trace.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub window: Option<super::Window>,
+    /// With any, the runs are shown as predicted. A comparison can have both them and the measured ones.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub what_if: Vec<crate::trace::WhatIf>,
 }
 
 impl DataChoice {
@@ -155,6 +161,16 @@ choices! {
         Change => "Change",
         /// What a series of runs costs at its largest, beyond the ideal
         Loss => "Scaling loss",
+        /// This and the rest are normalized indices
+        Communication => "Communication index",
+        Blocking => "Blocking index",
+        BlockedSending => "Blocked sending index",
+        BlockedReceiving => "Blocked receiving index",
+        LoadImbalance => "Load imbalance index",
+        StartUp => "Start-up index",
+        Volume => "Volume index",
+        Contention => "Contention index",
+        CriticalPath => "Critical path index",
     }
 }
 

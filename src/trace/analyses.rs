@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::lazy::{Lazy, lazy};
+use super::network::Cost;
 use super::{CollectiveKind, Delays, Pattern, Span, Table, Trace, Traffic};
 use crate::model::{Class, Metric};
 
@@ -11,6 +12,7 @@ type Analysis = Box<dyn FnOnce(&Trace, Span) -> Table + Send>;
 /// What a trace has records of. It can be told before the clocks are aligned.
 pub(super) struct Contents {
     sends: bool,
+    receives: bool,
     transfers: bool,
     /// Each with whether records for it are missing.
     patterns: Vec<(Pattern, bool)>,
@@ -34,6 +36,7 @@ impl Contents {
         };
         Self {
             sends: any(|track| !track.sends.is_empty()),
+            receives,
             transfers: any(|track| !track.transfers.is_empty()) || trace.classes.contains(&Class::MpiCollective),
             patterns: Pattern::ALL.into_iter().filter(is_offered).map(|it| (it, trace.gaps.hide(it))).collect(),
         }
@@ -57,6 +60,19 @@ impl Contents {
             let table = later(Box::new(move |trace, window| trace.traffic(window, traffic, |bytes| bytes as f64)));
             let metric = described(name, "bytes", "In messages, collective operations and one-sided transfers");
             metrics.extend((self.sends || self.transfers).then_some((metric, table)));
+        }
+        let costs = [
+            (
+                "message_start_up",
+                Cost::StartUp,
+                "The latency of the messages received, by the network that fits the trace",
+            ),
+            ("message_volume", Cost::Volume, "The time that their bytes take on that network"),
+            ("message_contention", Cost::Contention, "What receiving them takes beyond those two and waiting"),
+        ];
+        for (name, cost, meaning) in costs.into_iter().filter(|_| self.receives) {
+            let table = later(Box::new(move |trace, window| trace.message_costs(window, cost)));
+            metrics.push((described(name, "s", meaning), table));
         }
         for &(pattern, is_partial) in &self.patterns {
             let caveat = if is_partial { ". Matching is incomplete, so there may be more" } else { "" };

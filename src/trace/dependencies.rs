@@ -4,8 +4,8 @@ use hashbrown::HashMap;
 use rayon::prelude::*;
 
 use super::building::forks;
-use super::matching::{Record, Series};
-use super::{Call, CollectiveKind, Manner, NONE, Pattern, Span, Time, Trace};
+use super::matching::Series;
+use super::{Call, CollectiveKind, Manner, MessageEnd, NONE, Pattern, Span, Time, Trace, Track};
 
 /// A call on some track.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,6 +47,8 @@ pub(super) struct Dependencies {
 pub(super) struct Dependency {
     /// The call that may wait.
     pub call: Call,
+    /// The call that began it. That is the same one if it blocks.
+    pub started: Call,
     /// The call whose entry it needs. Of several, the last.
     pub cause: Site,
     /// `None` where a member of a collective has no need to wait, though MPI may make it.
@@ -54,6 +56,14 @@ pub(super) struct Dependency {
     /// The operation, or [`NONE`] for a message or fork.
     pub operation: u32,
     pub bytes: u64,
+}
+
+impl Dependency {
+    #[inline]
+    fn of_message(track: &Track, end: &MessageEnd, cause: Site, pattern: Pattern, bytes: u64) -> Self {
+        let (call, started) = (track.call(end.completed), track.call(end.started));
+        Self { call, started, cause, pattern: Some(pattern), operation: NONE, bytes }
+    }
 }
 
 impl Dependencies {
@@ -71,34 +81,40 @@ impl Dependencies {
         all
     }
 
-    /// Gives all those of one track, in no set order.
-    pub fn each(&self, trace: &Trace, index: usize, mut take: impl FnMut(Dependency)) {
+    /// Gives those of one track's receives.
+    #[inline]
+    pub fn each_arrival(&self, trace: &Trace, index: usize, mut take: impl FnMut(Dependency)) {
         let (track, matching) = (&trace.tracks[index], trace.matching());
-        let mut message = |call: u32, other: Record, started: u32, pattern: Pattern, bytes: u64| {
-            let (call, cause) = (track.call(call), trace.site(other.track, started));
-            take(Dependency { call, cause, pattern: Some(pattern), operation: NONE, bytes });
-        };
         for (position, receive) in track.receives.iter().enumerate() {
             if let Some(other) = matching.send_of(index, position) {
                 let send = &trace.tracks[other.track as usize].sends[other.index as usize];
-                message(receive.completed, other, send.started, Pattern::LateSender, send.envelope.bytes);
+                let cause = trace.site(other.track, send.started);
+                take(Dependency::of_message(track, receive, cause, Pattern::LateSender, send.envelope.bytes));
             }
         }
+    }
+
+    /// Gives all those of one track, in no set order.
+    pub fn each(&self, trace: &Trace, index: usize, mut take: impl FnMut(Dependency)) {
+        let (track, matching) = (&trace.tracks[index], trace.matching());
+        self.each_arrival(trace, index, &mut take);
         for (position, send) in track.sends.iter().enumerate().filter(|(_, send)| send.completed != NONE) {
             if let Some(other) = matching.receive_of(index, position) {
                 let posted = trace.tracks[other.track as usize].receives[other.index as usize].started;
-                message(send.completed, other, posted, Pattern::LateReceiver, send.envelope.bytes);
+                let cause = trace.site(other.track, posted);
+                take(Dependency::of_message(track, send, cause, Pattern::LateReceiver, send.envelope.bytes));
             }
         }
         for (position, collective) in track.collectives.iter().enumerate() {
             let Some(operation) = matching.operation_of(index, position) else { continue };
             let (pattern, cause) = self.of_member(operation, index as u32);
+            let (call, started) = (track.call(collective.completed), track.call(collective.started));
             let bytes = collective.part.sent.max(collective.part.received);
-            take(Dependency { call: track.call(collective.completed), cause, pattern, operation, bytes });
+            take(Dependency { call, started, cause, pattern, operation, bytes });
         }
         for &(begin, cause) in &self.forks[index] {
             let call = Call { enter: begin.saturating_sub(1), leave: begin };
-            take(Dependency { call, cause, pattern: Some(Pattern::Idle), operation: NONE, bytes: 0 });
+            take(Dependency { call, started: call, cause, pattern: Some(Pattern::Idle), operation: NONE, bytes: 0 });
         }
     }
 

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::analyses::Contents;
 use super::lazy::{Lazy, lazy};
 use super::{Span, Trace, Track, TransferKind, clocks, seconds};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::model::{
     About, Combine, LocationValues, Locations, Measurements, Metric, NodeId, Run, Sample, Sink, Sums, Tally, WallTime,
     filled, gather_samples, with_breakdown,
@@ -26,6 +26,12 @@ impl Run {
     /// The first call aligns the clocks, which takes a moment in a large trace.
     pub fn trace(&self) -> Option<&Arc<Trace>> {
         Some(&self.time_axis::<TimeAxis>()?.trace)
+    }
+
+    /// `purpose` is what the refusal says needs one.
+    pub fn needed_trace(&self, purpose: &str) -> Result<&Arc<Trace>> {
+        let refusal = || format!("{purpose} takes a trace, and {} has no time axis", self.about.name);
+        self.trace().ok_or_else(|| Error::Request(refusal()))
     }
 
     pub fn has_trace(&self) -> bool {

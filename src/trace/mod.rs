@@ -6,13 +6,17 @@
 mod analyses;
 mod building;
 mod clocks;
+mod code;
 mod critical_path;
 mod delays;
 mod dependencies;
+mod efficiency;
 mod gaps;
 mod lazy;
+mod loads;
 mod matching;
 mod metrics;
+mod network;
 pub mod phases;
 mod replay;
 pub mod rma;
@@ -24,12 +28,17 @@ use std::sync::{Arc, OnceLock};
 
 pub use building::{Function, Stack, TraceBuilder, TrackBuilder};
 pub use clocks::Alignment;
+pub use code::Code;
 pub use critical_path::Segment;
 pub use delays::Delays;
 pub use dependencies::Site;
+pub use efficiency::{Efficiencies, Factor, Hybrid};
 pub use gaps::Gaps;
+pub use loads::{Load, Loads};
 pub use matching::{Matching, Record};
 pub use metrics::{Table, Traffic};
+pub use network::Network;
+pub use replay::WhatIf;
 pub use time::{Span, Time, nanoseconds, seconds};
 pub use track::{
     Call, Collective, CollectiveKind, Envelope, Events, MessageEnd, NONE, Participation, Team, Track, Transfer,
@@ -49,6 +58,8 @@ pub struct Trace {
     pub span: Span,
     pub definitions: Arc<Definitions>,
     pub alignment: Alignment,
+    /// Set in a prediction.
+    pub measured: Option<Arc<Trace>>,
     found: Found,
 }
 
@@ -58,6 +69,7 @@ struct Found {
     dependencies: OnceLock<Dependencies>,
     waits: OnceLock<Vec<Vec<Wait>>>,
     history: OnceLock<History>,
+    network: OnceLock<Network>,
     critical_path: OnceLock<Vec<Segment>>,
 }
 
@@ -141,7 +153,7 @@ impl Communicator {
 
 impl Trace {
     fn new(tracks: Vec<Track>, span: Span, definitions: Arc<Definitions>) -> Self {
-        Self { tracks, span, definitions, alignment: Alignment::default(), found: Found::default() }
+        Self { tracks, span, definitions, alignment: Alignment::default(), measured: None, found: Found::default() }
     }
 
     pub fn matching(&self) -> &Matching {
@@ -155,6 +167,10 @@ impl Trace {
     /// By track, in the order of time. A track's waits do not overlap.
     pub fn waits(&self) -> &[Vec<Wait>] {
         self.found.waits.get_or_init(|| apart(|| waits::find(self)))
+    }
+
+    pub fn network(&self) -> Network {
+        *self.found.network.get_or_init(|| apart(|| Network::fitted(self)))
     }
 
     fn history(&self) -> &History {

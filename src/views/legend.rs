@@ -63,6 +63,10 @@ pub fn layout(stage: &Stage<'_>, width: f32, is_used: &dyn Fn(Color32) -> bool) 
             legend.add_note("as a share of the largest run:", &losses.description);
         }
         Shading::Loss(Err(reason)) => legend.add_note("no scaling loss", &reason.to_string()),
+        Shading::Index(index, Ok((_, highest))) => {
+            legend.add_cost_ramp(&index.colouring().label().to_lowercase(), *highest, percent)
+        }
+        Shading::Index(_, Err(reason)) => legend.add_note("no index", &reason.to_string()),
         Shading::Imbalance => {
             let over = picture.measure.series.over.label();
             legend.add_imbalance_ramp(&format!("slowest {over} ÷ mean"));

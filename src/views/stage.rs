@@ -52,7 +52,8 @@ impl Stage<'_> {
             }
             Shading::Rest([chosen, rest]) => theme.change(ratio_level(chosen.total(node) / rest.total(node))),
             Shading::Loss(Ok(losses)) => theme.heat(cost_level(losses.total(node), losses.highest)),
-            Shading::Loss(Err(_)) => theme.neutral,
+            Shading::Index(_, Ok((values, highest))) => theme.heat(cost_level(values[node.index()], *highest)),
+            Shading::Loss(Err(_)) | Shading::Index(_, Err(_)) => theme.neutral,
             Shading::Value { highest } => theme.heat(cost_level(picture.measure.total(node), *highest)),
         }
     }

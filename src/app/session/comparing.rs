@@ -2,7 +2,7 @@
 
 use super::Session;
 use crate::query::compare::{Comparison, Side};
-use crate::query::other_ranks;
+use crate::query::{measured_name, other_ranks};
 
 impl Session {
     /// Starts with the chosen ranks against the others, or else the first run against the chosen or the last one.
@@ -58,7 +58,7 @@ impl Session {
 
     /// A side with no run left ends the comparison.
     pub(super) fn drop_missing_sides(&mut self) {
-        let is_open = |name: &String| self.runs.iter().any(|run| run.about.name == *name);
+        let is_open = |name: &String| self.runs.iter().any(|run| run.about.name == measured_name(name));
         self.state.data.comparison.take_if(|Comparison { before, after, .. }| {
             [&mut before.runs, &mut after.runs].into_iter().for_each(|runs| runs.retain(is_open));
             before.runs.is_empty() || after.runs.is_empty()

@@ -103,6 +103,7 @@ fn run(entry: RunEntry, strings: &[&str], store: &Arc<Store>) -> Result<Run> {
         doubt: None,
         warnings,
         notes,
+        trace_summary: entry.trace,
     };
     let locations = Locations::new(all).with_names(names).with_hosts(entry.hosts).with_resolution(entry.resolution);
     let metrics = entry.metrics.into_iter().map(metric).collect();

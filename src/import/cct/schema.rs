@@ -3,7 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Class, Combine, FrameKind, RankFile, RankStatistics, Resolution, Shape, WallTime};
+use crate::model::{Class, Combine, FrameKind, RankFile, RankStatistics, Resolution, Shape, TraceSummary, WallTime};
 
 pub const MAGIC: &[u8; 8] = b"\x89CCT\r\n\x1a\n";
 pub const VERSION: u32 = 1;
@@ -63,6 +63,8 @@ pub struct RunEntry {
     pub locations: Block,
     pub main_metric: usize,
     pub metrics: Vec<MetricEntry>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub trace: Option<TraceSummary>,
 }
 
 #[derive(Serialize, Deserialize)]

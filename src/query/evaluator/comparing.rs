@@ -4,8 +4,10 @@ use std::sync::Arc;
 
 use super::{Evaluator, Needs, key};
 use crate::error::Result;
+use crate::model::Run;
 use crate::progress::Progress;
-use crate::query::compare::{Alignment, Change, Comparison, settled};
+use crate::query::compare::{Alignment, Change, Comparison};
+use crate::query::timing::Timing;
 use crate::query::{
     Arrangement, Channel, ChannelValues, DataChoice, Order, Picture, PolymetricSettings, Statistic, ViewState,
     find_metric,
@@ -19,16 +21,21 @@ pub fn earlier(choice: &DataChoice) -> Option<DataChoice> {
 }
 
 impl Evaluator {
-    pub(super) fn alignment(&mut self, comparison: &Comparison) -> Result<Arc<Alignment>> {
-        let (runs, sides) = (comparison.runs(&self.runs)?, [&comparison.before, &comparison.after]);
-        self.alignments.get(sides.map(|side| side.runs.clone()), || Ok(Alignment::new(comparison, runs)))
+    pub(super) fn alignment(
+        &mut self,
+        all: &[Arc<Run>],
+        sides: &Comparison,
+        choice: &DataChoice,
+    ) -> Result<Arc<Alignment>> {
+        let (runs, names) = (sides.runs(all)?, [&sides.before, &sides.after].map(|side| side.runs.clone()));
+        self.alignments.get((names, Timing::of(choice)), || Ok(Alignment::new(sides, runs)))
     }
 
     /// `None` if nothing is compared.
     pub fn change(&mut self, choice: &DataChoice, progress: &Progress) -> Result<Option<Arc<Change>>> {
-        let choice = &settled(choice, &self.runs)?;
+        let (runs, choice) = &self.settle(choice, progress)?;
         let Some((comparison, earlier)) = choice.comparison.as_ref().zip(earlier(choice)) else { return Ok(None) };
-        let (profile, alignment) = (self.profile(choice, progress)?, self.alignment(comparison)?);
+        let (profile, alignment) = (self.profile(choice, progress)?, self.alignment(runs, comparison, choice)?);
         self.prepare(&profile, [&earlier, choice], progress)?;
         let mut side = |choice| self.measure_on(&profile, choice, Needs::Least, progress);
         let sides = [side(&earlier)?, side(choice)?];

@@ -10,9 +10,10 @@ use super::cache::Cache;
 use super::compare::{Alignment, Change, Comparison, Look, settled};
 use super::formula::{Formula, Variable};
 use super::scaling::Losses;
+use super::timing::{TimedRuns, Timing};
 use super::{
-    Arrangement, Channel, ChannelValues, Colouring, Column, DataChoice, Matches, Measure, Order, Picture, Reduction,
-    Series, Shading, Spread, Statistic, Transform, ViewState, pattern,
+    Arrangement, Channel, ChannelValues, Colouring, Column, DataChoice, Index, Matches, Measure, Order, Picture,
+    Reduction, Series, Shading, Spread, Statistic, Transform, ViewState, pattern,
 };
 use crate::error::{Error, Result};
 use crate::model::{NodeId, Profile, RankSet, Run, Unit};
@@ -31,9 +32,9 @@ pub enum Needs {
 type Key = (u64, DataChoice);
 
 pub struct Evaluator {
-    runs: Vec<Arc<Run>>,
-    unions: Cache<Option<String>, Profile>,
-    alignments: Cache<[Vec<String>; 2], Alignment>,
+    runs: TimedRuns,
+    unions: Cache<(Option<String>, Timing), Profile>,
+    alignments: Cache<([Vec<String>; 2], Timing), Alignment>,
     changes: Cache<(Key, Look), Change>,
     /// With the numbers that the transform went by, if it did.
     transformed: Cache<(u64, Transform, Option<DataChoice>), Profile>,
@@ -50,7 +51,7 @@ impl Evaluator {
     pub fn new(runs: Vec<Arc<Run>>) -> Self {
         // A picture can use five metrics at once: its own, time for the sizes, and three channels.
         Self {
-            runs,
+            runs: TimedRuns::new(runs),
             unions: Cache::new(8),
             alignments: Cache::new(2),
             changes: Cache::new(2),
@@ -65,29 +66,32 @@ impl Evaluator {
         }
     }
 
+    /// As they were loaded.
     pub fn runs(&self) -> &[Arc<Run>] {
-        &self.runs
+        &self.runs.loaded
     }
 
     /// All of them, or the one that is named.
     pub fn chosen_runs(&self, run: &Option<String>) -> Result<Vec<Arc<Run>>> {
-        let Some(name) = run else { return Ok(self.runs.clone()) };
-        let found = self.runs.iter().find(|run| run.about.name == *name).ok_or_else(|| {
-            let known = listed(self.runs.iter().map(|run| &run.about.name), 20);
-            Error::Request(format!("there is no run `{name}`; there are: {known}"))
-        })?;
-        Ok(vec![found.clone()])
+        chosen(self.runs(), run)
+    }
+
+    /// The runs in the choice's window and with its what-ifs, and the choice as it comes out for them.
+    fn settle(&mut self, choice: &DataChoice, progress: &Progress) -> Result<(Arc<[Arc<Run>]>, DataChoice)> {
+        let runs = self.runs.get(choice, progress)?;
+        let choice = settled(choice, &runs)?;
+        Ok((runs, choice))
     }
 
     /// The union of the chosen runs, through all the transforms.
     pub fn profile(&mut self, choice: &DataChoice, progress: &Progress) -> Result<Arc<Profile>> {
-        let choice = &settled(choice, &self.runs)?;
-        let runs = self.chosen_runs(&choice.run)?;
+        let (all, choice) = &self.settle(choice, progress)?;
+        let runs = chosen(all, &choice.run)?;
         (0..choice.derived.len())
-            .try_for_each(|position| super::series::check_derivation(&self.runs, &choice.derived, position))?;
+            .try_for_each(|position| super::series::check_derivation(self.runs(), &choice.derived, position))?;
         let mut profile = match &choice.comparison {
-            Some(comparison) => self.alignment(comparison)?.profile.clone(),
-            None => self.unions.get(choice.run.clone(), || Ok(super::compare::union(&runs)))?,
+            Some(comparison) => self.alignment(all, comparison, choice)?.profile.clone(),
+            None => self.unions.get((choice.run.clone(), Timing::of(choice)), || Ok(super::compare::union(&runs)))?,
         };
         for transform in Transform::in_effect(&choice.transforms) {
             progress.check()?;
@@ -124,7 +128,7 @@ impl Evaluator {
             _ => return Ok(Vec::new()),
         };
         let mut formula =
-            Formula::of_condition(text, &self.runs, &choice.derived).map_err(|fault| fault.in_text(text))?;
+            Formula::of_condition(text, self.runs(), &choice.derived).map_err(|fault| fault.in_text(text))?;
         let read = |variable: &Variable| match variable.clone() {
             Variable::Metric(metric, statistic) => {
                 self.channel(profile, &Channel { metric, statistic }, choice, progress).map(Some)
@@ -146,7 +150,8 @@ impl Evaluator {
 
     pub fn measure(&mut self, choice: &DataChoice, needs: Needs, progress: &Progress) -> Result<Measure> {
         let profile = self.profile(choice, progress)?;
-        self.measure_on(&profile, &settled(choice, &self.runs)?, needs, progress)
+        let (_, choice) = self.settle(choice, progress)?;
+        self.measure_on(&profile, &choice, needs, progress)
     }
 
     /// On a tree that other numbers may have shaped.
@@ -206,7 +211,8 @@ impl Evaluator {
     }
 
     pub fn picture(&mut self, state: &ViewState, needs: Needs, progress: &Progress) -> Result<Picture> {
-        let state = &ViewState { data: settled(&state.data, &self.runs)?, ..state.clone() };
+        let (loaded, data) = self.settle(&state.data, progress)?;
+        let state = &ViewState { data, ..state.clone() };
         let change = self.change(&state.data, progress)?;
         let needs = if state.colouring == Some(Colouring::Imbalance) { Needs::Spread } else { needs };
         let measure = self.measure(&state.data, needs, progress)?;
@@ -229,10 +235,13 @@ impl Evaluator {
             || match (state.colouring, &change) {
                 (None | Some(Colouring::Change), Some(change)) => Ok(Arc::new(Shading::Change(change.clone()))),
                 (Some(Colouring::Loss), _) => {
-                    Ok(Arc::new(Shading::Loss(Losses::new(&sizes, &self.runs, &state.scaling, progress))))
+                    Ok(Arc::new(Shading::Loss(Losses::new(&sizes, &loaded, &state.scaling, progress))))
                 }
                 _ => shadings.get((key(profile, &state.data), state.colouring), || {
-                    Ok(Shading::new(state.colouring, &measure, &sizes, rest))
+                    match state.colouring.and_then(Index::of_colouring) {
+                        Some(index) => Shading::of_index(index, &measure, progress),
+                        None => Ok(Shading::new(state.colouring, &measure, &sizes, rest)),
+                    }
                 }),
             },
         );
@@ -245,7 +254,6 @@ impl Evaluator {
         let mut channel = |channel: &Channel| self.channel(profile, channel, &state.data, progress);
         let (box_width, box_height) = (channel(&settings.width)?, channel(&settings.height)?);
         let box_colour = settings.colour.as_ref().map(channel).transpose()?;
-        let loaded = self.runs.as_slice().into();
         let picture = Picture {
             measure,
             sizes,
@@ -293,6 +301,15 @@ impl Evaluator {
             is_logarithmic: false,
         })
     }
+}
+
+fn chosen(runs: &[Arc<Run>], name: &Option<String>) -> Result<Vec<Arc<Run>>> {
+    let Some(name) = name else { return Ok(runs.into()) };
+    let found = runs.iter().find(|run| run.about.name == *name).ok_or_else(|| {
+        let known = listed(runs.iter().map(|run| &run.about.name), 20);
+        Error::Request(format!("there is no run `{name}`; there are: {known}"))
+    })?;
+    Ok(vec![found.clone()])
 }
 
 /// The loaded ranks that are not chosen, if there are any.

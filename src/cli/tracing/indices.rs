@@ -1,0 +1,181 @@
+//! `callscape indices`: efficiencies, normalized indices and wait states.
+
+use std::io::{self, Write};
+
+use serde_json::{Value, json};
+
+use crate::cli::arguments::PlaceArguments;
+use crate::cli::output::{self, Out};
+use crate::cli::request::Request;
+use crate::error::Result;
+use crate::model::{NodeId, Unit};
+use crate::progress::Progress;
+use crate::query::{Index, Indices, Measure, Needs, describe_run};
+use crate::text::{NOT_MEASURED, percent, printable};
+use crate::trace::{Efficiencies, Network, Pattern};
+
+/// So many of the call paths that cause waiting are named.
+const CAUSES: usize = 5;
+
+#[derive(clap::Args)]
+pub struct IndicesArguments {
+    /// List each rank's indices too; JSON always does
+    #[arg(long)]
+    by_rank: bool,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    request: Request,
+    #[command(flatten)]
+    place: PlaceArguments,
+}
+
+struct Report {
+    measure: Measure,
+    scope: NodeId,
+    efficiencies: Efficiencies,
+    indices: Indices,
+    /// Nodes with their delay costs in seconds, largest first.
+    causes: Vec<(NodeId, f64)>,
+    network: Option<Network>,
+}
+
+pub fn run(arguments: &IndicesArguments) -> Result<()> {
+    let mut opened = arguments.request.open(None, Some(&arguments.place), Needs::Least, None)?;
+    let (run, progress) = (super::sole_run(&opened.measure)?.clone(), Progress::default());
+    let scope = opened.selection().or(opened.measure.tree().find(&opened.state.zoom)).unwrap_or(NodeId::ROOT);
+    let mut causes = Vec::new();
+    if run.metric_named("delay_cost").is_some() {
+        let mut choice = opened.state.data.clone();
+        (choice.metric, choice.reduction) = (Some("delay_cost".into()), Default::default());
+        let costs = opened.evaluator.measure_on(&opened.measure.series.profile, &choice, Needs::Least, &progress)?;
+        causes.extend(
+            costs.hottest(costs.tree().subtree(scope), CAUSES).into_iter().map(|node| (node, costs.spent(node))),
+        );
+    }
+    let report = Report {
+        efficiencies: Efficiencies::of(&run, opened.state.data.ranks.as_ref())?,
+        indices: Indices::at(&opened.measure, scope, &progress)?,
+        network: run.trace().map(|trace| trace.network()).filter(|network| *network != Network::default()),
+        measure: opened.measure,
+        scope,
+        causes,
+    };
+    match arguments.json {
+        true => output::print_json(&report.as_json(run.warnings())),
+        false => output::print(|out| report.write(out, arguments.by_rank)),
+    }
+}
+
+pub fn efficiencies_as_json(efficiencies: &Efficiencies) -> Value {
+    json!({
+        "runtime_s": efficiencies.runtime_s,
+        "ideal_runtime_s": efficiencies.ideal_runtime_s,
+        "parallel_efficiency": efficiencies.parallel,
+        "load_balance": efficiencies.load_balance,
+        "communication_efficiency": efficiencies.communication,
+        "serialisation_efficiency": efficiencies.serialisation,
+        "transfer_efficiency": efficiencies.transfer,
+        "hybrid": efficiencies.hybrid,
+    })
+}
+
+pub fn network_as_json(network: Network) -> Value {
+    json!({ "latency_s": network.latency_s, "bytes_per_s": network.seconds_per_byte.recip() })
+}
+
+pub fn describe_network(network: Network) -> String {
+    let bandwidth = match network.seconds_per_byte {
+        0.0 => ", and do not tell the bandwidth".into(),
+        inverse => format!(" and a bandwidth of {}/s", Unit::new("bytes").format(inverse.recip())),
+    };
+    format!("The trace's messages show a latency of {}{bandwidth}.", Unit::new("s").format(network.latency_s))
+}
+
+fn share(value: Option<f64>) -> String {
+    value.map_or(NOT_MEASURED.into(), percent)
+}
+
+impl Report {
+    fn as_json(&self, warnings: Vec<String>) -> Value {
+        let named = |values: &[Option<f64>]| {
+            Value::from_iter(Index::ALL.iter().map(|it| it.name()).zip(values.iter().copied()))
+        };
+        let path = |node: NodeId| self.measure.tree().path(node).names().map(String::from).collect::<Vec<_>>();
+        let ranks =
+            self.indices.by_rank.iter().zip(self.efficiencies.loads.ranks()).map(|((rank, values), threads)| {
+                let is_time = !self.efficiencies.runtime_s.is_nan();
+                let useful = is_time.then(|| threads.iter().map(|load| load.useful).sum::<f64>());
+                json!({ "rank": rank, "useful_s": useful, "indices": named(values) })
+            });
+        let waits =
+            self.indices.waits.iter().filter(|(pattern, time)| *pattern <= Pattern::EarlyReduce || time.is_some());
+        let causes = self.causes.iter().map(|&(node, cost)| json!({ "path": path(node), "delay_cost_s": cost }));
+        let mut report = efficiencies_as_json(&self.efficiencies);
+        report["path"] = path(self.scope).into();
+        report["indices"] = named(&Index::ALL.map(|index| self.indices.get(index)));
+        report["waits"] = waits.map(|(pattern, time)| (pattern.name(), *time)).collect();
+        report["causes"] = causes.collect();
+        report["ranks"] = ranks.collect();
+        report["network"] = self.network.map(network_as_json).into();
+        report["warnings"] = warnings.into();
+        report
+    }
+
+    fn write(&self, out: &mut Out, by_rank: bool) -> io::Result<()> {
+        let (second, choice, tree) = (Unit::new("s"), &self.measure.choice, self.measure.tree());
+        let run = &self.measure.series.profile.runs()[0];
+        let time = Some(self.efficiencies.runtime_s).filter(|time| !time.is_nan());
+        let time = time.filter(|_| choice.timing().is_some()).map(|time| format!("lasting {}", second.format(time)));
+        let parts = [Some(describe_run(run)), choice.ranks.as_ref().map(|it| it.describe()), choice.timing(), time];
+        let parts: Vec<String> = parts.into_iter().flatten().collect();
+        writeln!(out, "{}", printable(&format!("{}: {}", run.about.name, parts.join(", "))))?;
+
+        let mut table = |title: &str, rows: Vec<(String, String)>| {
+            let rows: Vec<_> = rows.into_iter().map(|(value, text)| (vec![format!("{value:>9}")], text)).collect();
+            if rows.is_empty() {
+                Ok(())
+            } else {
+                writeln!(out, "\n{title}").and_then(|()| output::write_table(out, &rows))
+            }
+        };
+        let factors = self.efficiencies.rows().into_iter();
+        table(
+            "Efficiencies",
+            factors.map(|it| (share(it.value), format!("{}{}", "  ".repeat(it.depth), it.label))).collect(),
+        )?;
+        let scope = if self.scope == NodeId::ROOT {
+            String::new()
+        } else {
+            format!(" of {}", output::short_path(tree, self.scope))
+        };
+        let known = Index::ALL.into_iter().filter(|&index| self.indices.get(index).is_some());
+        let known: Vec<Index> =
+            known.filter(|&index| index != Index::CriticalPath || self.scope != NodeId::ROOT || by_rank).collect();
+        let row = |&index: &Index| (share(self.indices.get(index)), format!("{:<19}{}", index.label(), index.advice()));
+        table(&format!("Indices{scope}"), known.iter().map(row).collect())?;
+        let waits = self.indices.waits.iter().filter_map(|&(pattern, time)| match time {
+            Some(0.0) => None,
+            Some(time) => Some((second.format(time), pattern.label().into())),
+            None => {
+                run.trace()?.gaps.hide(pattern).then(|| (NOT_MEASURED.into(), format!("{} (unknown)", pattern.label())))
+            }
+        });
+        table(&format!("Waiting{scope}"), waits.collect())?;
+        let cause = |&(node, cost): &(NodeId, f64)| (second.format(cost), output::short_path(tree, node));
+        table("Code that causes waiting", self.causes.iter().map(cause).collect())?;
+        if by_rank {
+            let titles = ["rank"].into_iter().chain(known.iter().map(|index| index.name())).map(String::from).collect();
+            let rows = self.indices.by_rank.iter().map(|(rank, values)| {
+                [rank.to_string()].into_iter().chain(known.iter().map(|&index| share(values[index as usize]))).collect()
+            });
+            writeln!(out)?;
+            output::write_table(
+                out,
+                &[titles].into_iter().chain(rows).map(|cells| (cells, String::new())).collect::<Vec<_>>(),
+            )?;
+        }
+        self.network.iter().try_for_each(|&network| writeln!(out, "\n{}", describe_network(network)))
+    }
+}
