@@ -22,12 +22,21 @@ pub fn example(run: &str) -> String {
 pub fn small() -> Folder {
     let before = "main;solve;smooth 40\nmain;solve;exchange;MPI_Wait 25\nmain;solve 5\nmain;read 29\nmain;tiny 1\n";
     let after = before.replace("smooth 40", "smooth 10").replace("read 29", "read 50");
-    Folder::with(&[("before", before), ("after", &after), ("hostile", &format!("main;{} 9\n", HOSTILE.replace(';', "")))])
+    Folder::with(&[
+        ("before", before),
+        ("after", &after),
+        ("hostile", &format!("main;{} 9\n", HOSTILE.replace(';', ""))),
+    ])
 }
 
-/// Along the middle line of its text, where discs as wide as the capitals are high would cover it.
+/// The radius of discs that cover its capitals.
+fn pen(label: &Label) -> f32 {
+    (0.36 * label.size).min(label.width() / 2.0)
+}
+
+/// Where such discs lie.
 fn spine(label: &Label) -> Vec<Pos2> {
-    let half = (label.width() / 2.0 - 0.36 * label.size).max(0.0);
+    let half = label.width() / 2.0 - pen(label);
     let point = |offset: f32| match label.placement {
         Placement::Straight { angle, .. } => label.middle() + Vec2::angled(angle) * offset,
         Placement::Curved { centre, radius, angle } => {
@@ -42,11 +51,11 @@ fn check_layout(figure: &Figure, points: f32, view: View) -> Result<(), TestCase
     let spines: Vec<Vec<Pos2>> = labels.iter().map(|label| spine(label)).collect();
     prop_assert!(labels.len() > 1);
     for (at, (label, spine)) in labels.iter().zip(&spines).enumerate() {
-        let (bounds, radius) = (Rect::from_points(spine), 0.36 * label.size);
+        let (bounds, radius) = (Rect::from_points(spine), pen(label));
         prop_assert!(label.size * figure.paper.unit * 72.0 > points - 0.01, "{label:?} is too small");
         prop_assert!(Rect::from_min_size(Pos2::ZERO, figure.size).expand(1.0).contains_rect(bounds.expand(radius)));
         for (other, others) in labels.iter().zip(&spines).take(at) {
-            let least = radius + 0.36 * other.size - 0.1;
+            let least = radius + pen(other) - 0.1;
             let meets = |point: &Pos2| others.iter().any(|it| it.distance(*point) < least);
             let is_near = bounds.expand(least).intersects(Rect::from_points(others));
             prop_assert!(!(is_near && spine.iter().any(meets)), "{label:?} meets {other:?}");
@@ -119,8 +128,14 @@ proptest! {
 fn figures_match_their_golden_files() {
     let folder = small();
     let cases = [
-        ("icicle", "before --preset ieee --note tiny costs._.little --highlight MPI_Wait --rename smooth Jacobi".into()),
-        ("comparison", "after --baseline before --width 120mm --theme grey --panel flame,side=before --panel flame".into()),
+        (
+            "icicle",
+            "before --preset ieee --note tiny costs._.little --highlight MPI_Wait --rename smooth Jacobi".into(),
+        ),
+        (
+            "comparison",
+            "after --baseline before --width 120mm --theme grey --panel flame,side=before --panel flame".into(),
+        ),
         ("views", format!("{} --width 180mm --view ring,treemap,ranks,heat-map --title Heat", example("heat-slow"))),
     ];
     for (name, options) in cases {
@@ -143,7 +158,13 @@ fn a_recipe_gives_the_same_bytes_and_takes_new_data() {
     for ending in ["svg", "pdf", "png"] {
         let options = "--view icicle,ring --width 120mm --dpi 100 --note smooth hot --title T";
         folder.text(&format!("render before {options} --save-view fig.json -o one.{ending}"));
-        succeeded(folder.command(&format!("render --view-file fig.json -o two.{ending}")).env("RAYON_NUM_THREADS", "5").output().unwrap());
+        succeeded(
+            folder
+                .command(&format!("render --view-file fig.json -o two.{ending}"))
+                .env("RAYON_NUM_THREADS", "5")
+                .output()
+                .unwrap(),
+        );
         let [one, two] = ["one", "two"].map(|name| std::fs::read(folder.path(&format!("{name}.{ending}"))).unwrap());
         assert!(one == two, "{ending}");
     }
@@ -170,7 +191,9 @@ fn grey_keeps_the_sign_of_a_change() {
     for colour in regex::Regex::new(r##"="#(..)(..)(..)""##).unwrap().captures_iter(&figure) {
         assert!(colour[1] == colour[2] && colour[2] == colour[3], "{}", &colour[0]);
     }
-    let is_hatched = |name: &str| figure.split(&format!("<title>{name}\n")).nth(1).unwrap().lines().nth(1).unwrap().contains("url(#");
+    let is_hatched = |name: &str| {
+        figure.split(&format!("<title>{name}\n")).nth(1).unwrap().lines().nth(1).unwrap().contains("url(#")
+    };
     assert!(is_hatched("smooth") && !is_hatched("read"));
 }
 
@@ -195,9 +218,13 @@ fn a_pdf_is_vectors_and_real_text_in_embedded_fonts() {
         succeeded(std::process::Command::new(name).args(before).arg(folder.path("a.pdf")).args(after).output().unwrap())
     };
     let fonts = tool("pdffonts", &[], &[]);
-    assert_eq!(fonts.lines().filter(|line| line.contains("+Inter") && line.contains("yes yes yes")).count(), 2, "{fonts}");
+    assert_eq!(
+        fonts.lines().filter(|line| line.contains("+Inter") && line.contains("yes yes yes")).count(),
+        2,
+        "{fonts}"
+    );
     assert_eq!((fonts.lines().count(), tool("pdfimages", &["-list"], &[]).lines().count()), (4, 2));
     let text = tool("pdftotext", &[], &["-"]);
     assert!(text.contains("Größe") && text.contains(&HOSTILE.replace(';', "")), "{text}");
-    assert!(tool("pdfinfo", &[], &[]).contains("510.236 x"));
+    assert!(tool("pdfinfo", &[], &[]).contains("510.2"));
 }

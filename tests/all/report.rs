@@ -27,7 +27,9 @@ pub fn in_browser(folder: &Folder, steps: &str) -> Value {
     browser.args(["--disable-background-networking", "--disable-component-update", "--disable-sync", "--dump-dom"]);
     // It refuses to start as root otherwise.
     let is_root = succeeded(Command::new("id").arg("-u").output().unwrap()).trim() == "0";
-    browser.args(is_root.then_some("--no-sandbox")).arg(format!("--user-data-dir={}", folder.path("browser").display()));
+    browser
+        .args(is_root.then_some("--no-sandbox"))
+        .arg(format!("--user-data-dir={}", folder.path("browser").display()));
     let dom = succeeded(browser.arg(page).output().unwrap());
     let coded = dom.split("<body>RESULT").nth(1).expect("the steps failed").split("RESULT").next().unwrap();
     serde_json::from_slice(&base64::Engine::decode(&base64::engine::general_purpose::STANDARD, coded).unwrap()).unwrap()

@@ -18,13 +18,15 @@ fn each_command_gives_its_table_unrounded() {
         csv("top before")
     );
     let tree = csv("tree before --depth 1 --min-share 2%");
-    assert_eq!(lines(&tree)[1..5], ["1,main,100,1,0", "2,solve,70,0.7,5", "3,(2 others),65,0.65,", "2,read,29,0.29,29"]);
+    assert_eq!(
+        lines(&tree)[1..5],
+        ["1,main,100,1,0", "2,solve,70,0.7,5", "3,(2 others),65,0.65,", "2,read,29,0.29,29"]
+    );
     assert_eq!(lines(&csv("diff before after"))[1], "main;solve;smooth,40,10,-30,-0.75,-30");
-    assert_eq!(lines(&csv("calls before --select exchange"))[1..], [
-        "solve,caller,25,1",
-        "exchange,itself,25,1",
-        "MPI_Wait,callee,25,1"
-    ]);
+    assert_eq!(
+        lines(&csv("calls before --select exchange"))[1..],
+        ["solve,caller,25,1", "exchange,itself,25,1", "MPI_Wait,callee,25,1"]
+    );
     let job = Folder::with(&[("job/0.folded", "a 1\n"), ("job/1.folded", "a 3\n")]);
     assert_eq!(lines(&job.text("ranks job --format csv"))[1..], ["1,3,1.5,3", "0,1,0.5,1"]);
     assert_eq!(folder.run("diff before after --fail-above 1% --format csv").status.code(), Some(1));

@@ -58,7 +58,9 @@ fn figures_and_tables_go_to_the_clipboard_and_a_report_to_a_file() {
     let folder = small();
     let mut window = Driver::open(&[folder.path("before")]);
     window.click_on("Export");
-    assert!(matches!(copied(&mut window, "Copy as an image"), OutputCommand::CopyImage(image) if image.size[0] == 1045));
+    assert!(
+        matches!(copied(&mut window, "Copy as an image"), OutputCommand::CopyImage(image) if image.size[0] == 1045)
+    );
     ["Table", "CSV"].into_iter().for_each(|label| window.click_on(label));
     let table = folder.text("top before -n 15 --format csv");
     assert_eq!(copied(&mut window, "Copy the table"), OutputCommand::CopyText(table));

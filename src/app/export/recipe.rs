@@ -169,7 +169,9 @@ fn panels(ui: &mut Ui, recipe: &mut Recipe, session: &Session) {
                 if total > 1 && icon_button(ui, ICON_CLOSE, &format!("Remove panel {letter}")).clicked() {
                     removed = Some(position);
                 }
-                let arrow = ui.add_enabled_ui(position > 0, |ui| icon_button(ui, ICON_ARROW_UPWARD, &format!("Raise panel {letter}")));
+                let arrow = ui.add_enabled_ui(position > 0, |ui| {
+                    icon_button(ui, ICON_ARROW_UPWARD, &format!("Raise panel {letter}"))
+                });
                 raised = raised.or(arrow.inner.clicked().then_some(position));
                 let of = panel
                     .side
