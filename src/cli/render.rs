@@ -13,6 +13,7 @@ use crate::query::{Needs, View};
 use crate::views::figure::{Figure, Paper};
 
 #[derive(clap::Args)]
+#[command(mut_arg("scale", super::tracing::Scale::of_figure))]
 pub struct RenderArguments {
     /// Ends in .pdf, .svg or .png
     #[arg(short, long, value_name = "FILE")]
@@ -52,9 +53,6 @@ struct FigureArguments {
     /// A PNG's resolution [default: 300 for print, or else 96]
     #[arg(long, value_name = "N")]
     dpi: Option<f32>,
-    /// As --dpi with N times 96
-    #[arg(long, value_name = "N", conflicts_with = "dpi", value_parser = clap::value_parser!(u8).range(1..=8))]
-    scale: Option<u8>,
     /// '' is none [default: none for print, or else the run's name]
     #[arg(long, value_name = "TEXT")]
     title: Option<String>,
@@ -80,7 +78,7 @@ impl FigureArguments {
             width: self.width.or(recipe.width),
             height: self.height.or(recipe.height),
             type_size: self.type_size.or(recipe.type_size),
-            dpi: self.dpi.or(self.scale.map(|scale| 96.0 * f32::from(scale))).or(recipe.dpi),
+            dpi: self.dpi.or(recipe.dpi),
             title: self.title.clone().or(recipe.title.take()),
             subtitle: self.subtitle.clone().or(recipe.subtitle.take()),
             callouts: self.callouts.or(recipe.callouts),
@@ -93,6 +91,7 @@ impl FigureArguments {
 pub fn run(RenderArguments { output: path, figure, request, look }: &RenderArguments) -> Result<()> {
     let (format, mut view) = (FigureFormat::of_path(path)?, request.view(Some(look))?);
     let recipe = &mut view.figure;
+    recipe.dpi = request.timing.pixels().map(|pixels| 96.0 * f32::from(pixels)).or(recipe.dpi);
     figure.apply(recipe);
     (recipe.theme, recipe.depth) = (look.theme.or(recipe.theme), look.depth.or(recipe.depth));
     recipe.width = recipe.width.or((format == FigureFormat::Pdf).then_some(Length::millimetres(180.0)));

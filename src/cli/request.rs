@@ -32,7 +32,7 @@ pub struct Request {
     #[command(flatten)]
     filters: filters::Filters,
     #[command(flatten)]
-    timing: super::tracing::TimingArguments,
+    pub timing: super::tracing::TimingArguments,
     #[command(flatten)]
     pub comparing: super::arguments::ComparingArguments,
 }

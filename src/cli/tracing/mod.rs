@@ -7,7 +7,7 @@ mod what_if;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-pub use timing::TimingArguments;
+pub use timing::{Scale, TimingArguments};
 
 use crate::error::{Error, Result};
 use crate::model::Run;

@@ -17,8 +17,8 @@ pub struct TimingArguments {
     #[arg(long, value_name = "FUNCTION")]
     balance: Vec<String>,
     /// What if it took so many times as long, on all ranks or on some: solve=0.5, solve=0.5@0-3
-    #[arg(long, value_name = "FUNCTION=FACTOR", value_parser = scaling)]
-    scale: Vec<WhatIf>,
+    #[arg(long, value_name = "FUNCTION=FACTOR", value_parser = |text: &str| scaling(text).map(Scale::Time))]
+    scale: Vec<Scale>,
     /// What if a message took this long to start, such as 2us?
     #[arg(long, value_name = "TIME", value_parser = time)]
     latency: Option<f64>,
@@ -36,7 +36,31 @@ pub struct TimingArguments {
     no_overhead: Option<Option<f64>>,
 }
 
+/// `render` has a second use for the option.
+#[derive(Clone)]
+pub enum Scale {
+    Time(WhatIf),
+    Pixels(u8),
+}
+
+impl Scale {
+    pub fn of_figure(argument: clap::Arg) -> clap::Arg {
+        let parse = |text: &str| match text.parse() {
+            _ if text.contains('=') => scaling(text).map(Self::Time),
+            Ok(pixels @ 1..=8) => Ok(Self::Pixels(pixels)),
+            _ => Err("expected a number from 1 to 8, or a function and a factor, such as solve=0.5".into()),
+        };
+        let help =
+            format!("{}. A number alone is as --dpi with so many times 96", argument.get_help().unwrap_or_default());
+        argument.value_parser(parse).help(help)
+    }
+}
+
 impl TimingArguments {
+    pub fn pixels(&self) -> Option<u8> {
+        self.scale.iter().rev().find_map(|scale| if let Scale::Pixels(pixels) = scale { Some(*pixels) } else { None })
+    }
+
     pub fn apply(&self, data: &mut DataChoice) {
         let within = self.within.as_deref().map(|code| Window::Within(code.into()));
         data.window = within.or(self.between.map(Window::Between)).or(data.window.take());
@@ -51,7 +75,11 @@ impl TimingArguments {
             data.what_if.retain(|saved| std::mem::discriminant(saved) != std::mem::discriminant(&given));
             data.what_if.push(given);
         }
-        data.what_if.extend(self.scale.iter().cloned());
+        for scale in &self.scale {
+            if let Scale::Time(what_if) = scale {
+                data.what_if.push(what_if.clone());
+            }
+        }
         data.what_if.extend(self.balance.iter().map(|code| WhatIf::Balance(code.as_str().into())));
     }
 }
