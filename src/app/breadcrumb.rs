@@ -27,6 +27,7 @@ pub fn show(ui: &mut Ui, session: &mut Session, shown: &Shown, editor: &mut Opti
             ui.add_enabled_ui(is_possible, |ui| command.attach(icon_button(ui, icon, command.label()), session));
         }
         filters::ranks_chip(ui, session);
+        super::what_if::window_chip(ui, session);
         let heading = printable(&shown.picture.heading()).into_owned();
         crumbs(
             ui,
@@ -39,6 +40,7 @@ pub fn show(ui: &mut Ui, session: &mut Session, shown: &Shown, editor: &mut Opti
         });
     });
     super::comparing::controls(ui, session, shown);
+    super::what_if::chips(ui, session);
     filters::chips(ui, session, editor);
     editor.take_if(|editor| !editor.show(ui, session));
     ui.horizontal_top(|ui| {

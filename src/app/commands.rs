@@ -8,6 +8,7 @@ use super::filters::Filter;
 use super::layout::Preset;
 use super::panes::PaneKind;
 use super::session::Session;
+use super::what_if::Suggestion;
 use crate::query::{Colouring, Grouping, Reduction};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,6 +68,9 @@ pub enum Command {
     OtherRanks,
     Colour(Colouring),
     Reduce(Reduction),
+    WholeRun,
+    WhatIf(Suggestion),
+    ForgetWhatIf,
 }
 
 const fn shifted(key: Key) -> Option<KeyboardShortcut> {
@@ -150,6 +154,16 @@ pub const TABLE: &[(Command, &str, Option<KeyboardShortcut>)] = &[
     (Command::Show(PaneKind::Changes), "What changed", None),
     (Command::OtherRanks, "Show the other ranks", shifted(Key::A)),
     (Command::AllRanks, "Show all ranks", plain(Key::A)),
+    (Command::WholeRun, "Show the whole run", None),
+    (Command::WhatIf(Suggestion::Balanced), "What if this were balanced?", None),
+    (Command::WhatIf(Suggestion::Faster), "What if this were twice as fast?", None),
+    (Command::WhatIf(Suggestion::Free), "What if this took no time?", None),
+    (Command::WhatIf(Suggestion::IdealNetwork), "What if the network were ideal?", None),
+    (Command::WhatIf(Suggestion::NoLatency), "What if there were no latency?", None),
+    (Command::WhatIf(Suggestion::Bandwidth), "What if the bandwidth were 25 GB/s?", None),
+    (Command::WhatIf(Suggestion::FasterProcessors), "What if the processors were twice as fast?", None),
+    (Command::WhatIf(Suggestion::NoOverhead), "What if measuring cost nothing?", None),
+    (Command::ForgetWhatIf, "Back to the measured run", None),
     (Command::Colour(Colouring::Rest), "Colour against the other ranks", None),
     (Command::Colour(Colouring::Module), "Colour by module", None),
     (Command::Colour(Colouring::Class), "Colour by class", None),
@@ -180,6 +194,9 @@ pub const TABLE: &[(Command, &str, Option<KeyboardShortcut>)] = &[
     (Command::Show(PaneKind::Clusters), "Clusters of ranks", None),
     (Command::Show(PaneKind::Scaling), "Scaling along a series", None),
     (Command::Show(PaneKind::Runs), "Table of runs", None),
+    (Command::Show(PaneKind::Timeline), "Timeline", None),
+    (Command::Show(PaneKind::Matrix), "Communication matrix", None),
+    (Command::Show(PaneKind::Indices), "Indices and efficiencies", None),
     (Command::Arrange(Preset::One), "One view", plain(Key::Num8)),
     (Command::Arrange(Preset::Two), "Two views", plain(Key::Num9)),
     (Command::Arrange(Preset::Four), "Four views", plain(Key::Num0)),

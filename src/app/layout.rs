@@ -50,6 +50,28 @@ impl Layout {
         Self::Column(rows)
     }
 
+    /// The timeline goes on top, with the indices and the matrix beside it.
+    pub fn with_trace_views(self) -> Self {
+        let tabs = |views: &[PaneKind]| Self::Tabs { views: views.into(), front: 0 };
+        let beside = [PaneKind::Indices, PaneKind::Matrix];
+        let top = Self::Row(vec![(0.69, tabs(&[PaneKind::Timeline])), (0.31, tabs(&beside))]);
+        Self::Column(vec![(0.44, top), (0.56, self)])
+    }
+
+    /// Containers that this leaves empty go when the tiles are next shown.
+    pub fn without_trace_views(self) -> Self {
+        let parts =
+            |parts: Vec<(f32, Self)>| parts.into_iter().map(|(share, part)| (share, part.without_trace_views()));
+        match self {
+            Self::Tabs { mut views, front } => {
+                views.retain(|view| ![PaneKind::Timeline, PaneKind::Matrix, PaneKind::Indices].contains(view));
+                Self::Tabs { views, front }
+            }
+            Self::Row(own) => Self::Row(parts(own).collect()),
+            Self::Column(own) => Self::Column(parts(own).collect()),
+        }
+    }
+
     /// Tabs that hold more than plain views become a row.
     pub fn of(tiles: &Tiles<PaneKind>, id: TileId) -> Option<Self> {
         let container = match tiles.get(id)? {

@@ -28,6 +28,7 @@ mod task;
 mod tiles;
 mod top_bar;
 mod welcome;
+mod what_if;
 mod widgets;
 
 use std::path::PathBuf;
@@ -199,6 +200,9 @@ impl App {
             Command::RemoveLastFilter => drop(session.state.data.transforms.pop()),
             Command::RemoveFilters => session.state.data.transforms.clear(),
             Command::AllRanks => session.choose_ranks(None),
+            Command::WholeRun => session.state.data.window = None,
+            Command::WhatIf(suggestion) => suggestion.apply(session),
+            Command::ForgetWhatIf => session.state.data.forget_what_if(),
             Command::OtherRanks => session.choose_other_ranks(),
             Command::Colour(colouring) => session.choose_colouring(colouring),
             Command::Reduce(reduction) => session.choose_reduction(reduction),

@@ -25,12 +25,13 @@ pub struct Workspace {
     /// The view that the arrow keys walk in.
     focused: PaneKind,
     was_comparing: bool,
+    had_trace: Option<bool>,
 }
 
 impl Default for Workspace {
     fn default() -> Self {
         let slots = PaneKind::ALL.map(|kind| Slot { pane: kind.create(), pair: Default::default(), drawn: None });
-        Self { tree: layout(Preset::Two), slots, focused: PaneKind::Icicle, was_comparing: false }
+        Self { tree: layout(Preset::Two), slots, focused: PaneKind::Icicle, was_comparing: false, had_trace: None }
     }
 }
 
@@ -45,6 +46,7 @@ impl Workspace {
 
     pub fn arrange(&mut self, preset: Preset) {
         self.tree = layout(preset);
+        self.suit(self.had_trace == Some(true));
         self.reveal(self.focused);
     }
 
@@ -56,6 +58,17 @@ impl Workspace {
     pub fn restore(&mut self, saved: &serde_json::Value) {
         if let Some(tree) = serde_json::from_value::<Layout>(saved.clone()).ok().and_then(|layout| layout.tree()) {
             self.tree = tree;
+        }
+    }
+
+    /// A trace brings its views with it, and they go when only profiles are open.
+    fn suit(&mut self, has_trace: bool) {
+        let layout = self.tree.root.and_then(|root| Layout::of(&self.tree.tiles, root));
+        let has_timeline = self.tree.tiles.find_pane(&PaneKind::Timeline).is_some();
+        match layout.filter(|_| has_trace != has_timeline) {
+            Some(own) if has_trace => self.tree = own.with_trace_views().tree().unwrap_or_else(|| self.tree.clone()),
+            Some(own) => self.tree = own.without_trace_views().tree().unwrap_or_else(|| self::layout(Preset::Two)),
+            None => {}
         }
     }
 
@@ -95,6 +108,10 @@ impl Workspace {
 
     pub fn show(&mut self, ui: &mut Ui, session: &mut Session, shown: &Shown) {
         self.slots.iter_mut().for_each(|slot| slot.drawn = None);
+        let has_trace = shown.picture.loaded.iter().any(|run| run.has_trace());
+        if self.had_trace.replace(has_trace) != Some(has_trace) {
+            self.suit(has_trace);
+        }
         if let Some(reason) = shown.picture.emptiness() {
             return explain_emptiness(ui, session, &reason);
         }
@@ -115,6 +132,7 @@ fn explain_emptiness(ui: &mut Ui, session: &mut Session, reason: &str) {
         (Command::RemoveLastFilter, !data.transforms.is_empty()),
         (Command::RemoveFilters, data.transforms.len() > 1),
         (Command::AllRanks, data.ranks.is_some()),
+        (Command::WholeRun, data.window.is_some()),
     ];
     ui.vertical_centered(|ui| {
         ui.add_space(ui.available_height() * 0.4);
@@ -145,7 +163,8 @@ impl Behavior<PaneKind> for Host<'_> {
         }
         ui.shrink_clip_rect(ui.max_rect());
         let slot = &mut self.slots[*kind as usize];
-        let pair = kind.view().and_then(|view| slot.pair.show(ui, view, self.session, self.shown));
+        let paired = kind.view().filter(|_| *kind != PaneKind::Timeline);
+        let pair = paired.and_then(|view| slot.pair.show(ui, view, self.session, self.shown));
         slot.drawn = pair.or_else(|| slot.pane.show(ui, self.session, self.shown));
         UiResponse::None
     }

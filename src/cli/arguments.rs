@@ -257,6 +257,12 @@ pub struct LookArguments {
     /// Ranks and scaling: self values in place of totals
     #[arg(long = "self")]
     own: bool,
+    /// Timeline: what to leave out, with commas between
+    #[arg(long, value_name = "LAYERS", value_delimiter = ',')]
+    without: Vec<crate::query::timeline::Layer>,
+    /// Matrix: what passes between ranks [default: bytes]
+    #[arg(long, value_name = "WHAT")]
+    matrix: Option<crate::query::timeline::Exchange>,
     /// A folder in which to look for source files
     #[arg(long, value_name = "FOLDER")]
     source_path: Vec<PathBuf>,
@@ -290,6 +296,8 @@ impl LookArguments {
         boxes.colour = self.box_colour.clone().or(boxes.colour.take());
         (chart.against, chart.shows_self) =
             (self.against.clone().or(chart.against.take()), chart.shows_self || self.own);
+        state.timeline.hidden.extend(&self.without);
+        state.timeline.matrix = self.matrix.or(state.timeline.matrix);
         self.series.apply(&mut state.scaling);
         state.scaling.shows_self |= self.own;
         state.source_path.extend(self.source_path.iter().cloned());

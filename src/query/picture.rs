@@ -33,6 +33,13 @@ impl Picture {
         self.measure.tree()
     }
 
+    /// Before and after, each with the colours and the arrangement of both.
+    pub fn of_sides(&self, change: &Change) -> [Self; 2] {
+        let of_side =
+            |side: &Measure| Self { measure: side.clone(), sizes: side.clone(), change: None, ..self.clone() };
+        change.sides.each_ref().map(of_side)
+    }
+
     /// The node at `path`, or the top of the tree if there is none.
     pub fn zoom_root(&self, path: &NodePath) -> NodeId {
         self.tree().find(path).filter(|&node| node != NodeId::ROOT).unwrap_or(self.tree().top())

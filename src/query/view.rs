@@ -23,6 +23,10 @@ pub enum View {
     Clusters,
     /// The selection along a series of runs
     Scaling,
+    /// A trace's calls over time
+    Timeline,
+    /// What passes between each pair of ranks in a trace
+    Matrix,
 }
 
 impl View {
@@ -44,6 +48,8 @@ impl View {
             Self::HeatMap => "Heat map",
             Self::Clusters => "Clusters",
             Self::Scaling => "Scaling",
+            Self::Timeline => "Timeline",
+            Self::Matrix => "Matrix",
         }
     }
 }

@@ -123,6 +123,16 @@ impl<'a> Legend<'a> {
         self.write(value, self.theme.weak_text);
     }
 
+    /// A swatch with a line along its foot.
+    pub fn add_underlined(&mut self, fill: Color32, line: Color32, label: &str) {
+        self.make_room(&[label], 1.6 * SWATCH);
+        self.paint(1.6 * SWATCH, 1.0, fill);
+        self.prose.cursor.x -= 1.6 * SWATCH;
+        self.paint(1.6 * SWATCH, 0.2, line);
+        self.prose.cursor.x += GAP;
+        self.write(label, self.theme.text);
+    }
+
     pub fn add_note(&mut self, title: &str, text: &str) {
         self.make_room(&[title, text], 0.0);
         self.write(title, self.theme.text);

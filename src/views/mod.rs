@@ -10,6 +10,7 @@ mod font;
 pub mod highlight;
 mod labels;
 pub mod legend;
+mod matrix;
 pub mod pair;
 pub mod polymetric;
 mod prose;
@@ -23,6 +24,7 @@ mod stage;
 mod study;
 pub mod table;
 mod theme;
+pub mod timeline;
 pub mod treemap;
 
 pub use axes::round_marks;

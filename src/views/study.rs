@@ -2,13 +2,15 @@
 
 use emath::Vec2;
 
-use super::{Scene, Stage, View, flow, pair, ranks, scaling};
+use super::timeline::Timeline;
+use super::{Scene, Stage, View, flow, matrix, pair, ranks, scaling};
 use crate::error::Result;
 use crate::model::NodeId;
 use crate::progress::Progress;
 use crate::query::ranks::{Clusters, HeatMap, RankChart};
 use crate::query::scaling::{ScalingChart, ScalingSettings};
-use crate::query::{Flow, Measure, Picture, RankSettings, ViewState};
+use crate::query::timeline::{Exchange, Matrix, TimelineSettings};
+use crate::query::{Flow, Picture, RankSettings, ViewState};
 
 pub enum Study {
     Flow(Flow),
@@ -18,6 +20,8 @@ pub enum Study {
     /// Before and after.
     Pair(Box<[Study; 2]>),
     Scaling(ScalingChart),
+    Timeline(Box<Timeline>),
+    Matrix(Matrix),
 }
 
 /// All that a study depends on, apart from the picture.
@@ -30,6 +34,9 @@ pub enum Question {
     HeatMap(NodeId),
     Clusters,
     Scaling(NodeId, ScalingSettings),
+    /// With the node whose calls are lit.
+    Timeline(NodeId, TimelineSettings),
+    Matrix(NodeId, Option<Exchange>),
 }
 
 impl Question {
@@ -42,6 +49,8 @@ impl Question {
             View::HeatMap => Self::HeatMap(zoom),
             View::Clusters => Self::Clusters,
             View::Scaling => Self::Scaling(selection.unwrap_or(zoom), state.scaling.clone()),
+            View::Timeline => Self::Timeline(selection.unwrap_or(zoom), state.timeline.clone()),
+            View::Matrix => Self::Matrix(zoom, state.timeline.matrix),
             _ => return None,
         })
     }
@@ -51,13 +60,8 @@ impl Question {
             // With nothing selected, both sides must still be about the same function.
             let most_changed = || change.hot_path(NodeId::ROOT).pop();
             let question = if *self == Self::Callers(None) { Self::Callers(most_changed()) } else { self.clone() };
-            let side = |side: &Measure| {
-                question.answer(
-                    &Picture { measure: side.clone(), sizes: side.clone(), change: None, ..picture.clone() },
-                    progress,
-                )
-            };
-            return Ok(Study::pair([side(&change.sides[0])?, side(&change.sides[1])?]));
+            let [before, after] = picture.of_sides(change).map(|side| question.answer(&side, progress));
+            return Ok(Study::pair([before?, after?]));
         }
         let sizes = &picture.sizes;
         Ok(match self {
@@ -70,6 +74,10 @@ impl Question {
             Self::HeatMap(root) => Study::HeatMap(HeatMap::new(picture, *root, progress)?),
             Self::Clusters => Study::Clusters(Clusters::new(sizes, progress)?),
             Self::Scaling(node, settings) => Study::Scaling(ScalingChart::new(picture, *node, settings, progress)?),
+            Self::Timeline(lit, settings) => {
+                Study::Timeline(Timeline::new(picture, *lit, settings, &[], progress)?.into())
+            }
+            Self::Matrix(root, exchange) => Study::Matrix(Matrix::new(&picture.measure, *root, *exchange)?),
         })
     }
 }
@@ -83,11 +91,14 @@ impl Study {
     /// Puts those of one kind on one scale. They must be in one unit.
     pub fn share_scale(studies: Vec<&mut Self>) {
         let (mut flows, mut charts, mut clusters) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut timelines, mut matrices) = (Vec::new(), Vec::new());
         for study in studies {
             match study {
                 Self::Flow(flow) => flows.push(flow),
                 Self::Chart(chart) => charts.push(chart),
                 Self::Clusters(one) => clusters.push(one),
+                Self::Timeline(timeline) => timelines.push(timeline),
+                Self::Matrix(matrix) => matrices.push(matrix),
                 _ => {}
             }
         }
@@ -103,6 +114,12 @@ impl Study {
         }
         let longest = clusters.iter().map(|one| one.longest).fold(0.0, f64::max);
         clusters.iter_mut().for_each(|one| one.longest = longest);
+        let longest = timelines.iter().map(|one| one.window.length()).max().unwrap_or(0);
+        timelines.iter_mut().for_each(|one| one.reach = longest);
+        let highest: Vec<_> = matrices.iter().map(|one| (one.exchange, one.highest)).collect();
+        for one in matrices {
+            one.highest = highest.iter().filter(|other| other.0 == one.exchange).fold(0.0, |most, it| it.1.max(most));
+        }
     }
 
     pub fn layout(&self, stage: &Stage<'_>, size: Vec2) -> Scene {
@@ -118,6 +135,8 @@ impl Study {
             Self::HeatMap(study) => ranks::heat_map(stage, study, size),
             Self::Clusters(study) => ranks::clusters(stage, study, size),
             Self::Scaling(study) => scaling::layout(stage, study, size),
+            Self::Timeline(timeline) => timeline.figure(stage, size),
+            Self::Matrix(study) => matrix::layout(stage, study, size),
         }
     }
 
@@ -130,6 +149,8 @@ impl Study {
             Self::HeatMap(study) => (66.0 + 18.0 * study.rows.len() as f32).min((width * 0.4).max(276.0)),
             Self::Clusters(study) => 80.0 + ranks::CLUSTER_ROW * study.all.len() as f32,
             Self::Scaling(_) => (width * 0.42).max(320.0),
+            Self::Timeline(timeline) => timeline.height(width),
+            Self::Matrix(study) => matrix::height(study, width),
         }
     }
 }

@@ -150,6 +150,7 @@ pub fn node_menu(response: &Response, session: &mut Session) {
             ui.menu_button("Copy", |ui| [CopyName, CopyPath, CopyRow].map(|command| command.menu_item(ui, session)));
             annotating::menu(ui, session);
         });
+        crate::app::what_if::menu(ui, session);
         ui.separator();
         filters::menu(ui, session);
         ui.separator();

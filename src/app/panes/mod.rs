@@ -4,6 +4,7 @@ mod canvas;
 mod changes;
 mod flame;
 mod functions;
+mod indices;
 mod pair;
 mod polymetric;
 mod ring;
@@ -13,6 +14,7 @@ mod series_controls;
 mod source;
 mod study;
 mod table;
+mod timeline;
 
 use eframe::egui::{Ui, Vec2};
 
@@ -43,10 +45,13 @@ pub enum PaneKind {
     Clusters,
     Scaling,
     Runs,
+    Timeline,
+    Matrix,
+    Indices,
 }
 
 impl PaneKind {
-    pub const ALL: [Self; 16] = [
+    pub const ALL: [Self; 19] = [
         Self::Icicle,
         Self::Flame,
         Self::Ring,
@@ -63,6 +68,9 @@ impl PaneKind {
         Self::Clusters,
         Self::Scaling,
         Self::Runs,
+        Self::Timeline,
+        Self::Matrix,
+        Self::Indices,
     ];
 
     /// `None` for one that makes no figure.
@@ -79,7 +87,9 @@ impl PaneKind {
             Self::HeatMap => View::HeatMap,
             Self::Clusters => View::Clusters,
             Self::Scaling => View::Scaling,
-            Self::Table | Self::Changes | Self::Functions | Self::Source | Self::Runs => return None,
+            Self::Timeline => View::Timeline,
+            Self::Matrix => View::Matrix,
+            Self::Table | Self::Changes | Self::Functions | Self::Source | Self::Runs | Self::Indices => return None,
         })
     }
 
@@ -90,6 +100,7 @@ impl PaneKind {
             None if self == Self::Changes => "Changes",
             None if self == Self::Source => "Source",
             None if self == Self::Runs => "Runs",
+            None if self == Self::Indices => "Indices",
             None => "Table",
         }
     }
@@ -100,6 +111,8 @@ impl PaneKind {
             (Self::Flame, _) => Box::new(flame::FlamePane::new(Direction::Up)),
             (Self::Ring, _) => Box::<ring::RingPane>::default(),
             (Self::Polymetric, _) => Box::<polymetric::PolymetricPane>::default(),
+            (Self::Timeline, _) => Box::<timeline::TimelinePane>::default(),
+            (Self::Indices, _) => Box::<indices::IndicesPane>::default(),
             (_, Some(view)) => Box::new(study::StudyPane::new(view)),
             (Self::Functions, _) => Box::<functions::FunctionsPane>::default(),
             (Self::Changes, _) => Box::<changes::ChangesPane>::default(),

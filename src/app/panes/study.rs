@@ -11,6 +11,7 @@ use crate::app::session::{Session, Shown};
 use crate::app::widgets::segmented;
 use crate::model::RankSet;
 use crate::query::formula::metric_names;
+use crate::query::timeline::Exchange;
 use crate::query::{Colouring, RankMode};
 use crate::text::{clipped, printable};
 use crate::views::{Outline, Question, Scene, Study, Target, View, treemap};
@@ -36,7 +37,7 @@ impl StudyPane {
     }
 
     fn is_of_ranks(&self) -> bool {
-        matches!(self.view, View::Ranks | View::HeatMap | View::Clusters)
+        matches!(self.view, View::Ranks | View::HeatMap | View::Clusters | View::Matrix)
     }
 
     /// A drag chooses the ranks of all that it touches.
@@ -96,6 +97,15 @@ impl Pane for StudyPane {
         }
         if self.view == View::Ranks {
             return chart_controls(ui, session);
+        }
+        if self.view == View::Matrix {
+            let chosen = match self.study.last() {
+                Some(Study::Matrix(matrix)) => matrix.exchange,
+                _ => Exchange::default(),
+            };
+            let wanted = &mut session.state.timeline.matrix;
+            *wanted = segmented(ui, Exchange::ALL, wanted.unwrap_or(chosen), Exchange::label).or(*wanted);
+            return;
         }
         if self.is_of_ranks() && session.state.data.ranks.is_some() {
             Command::AllRanks.attach(ui.button("All ranks"), session);

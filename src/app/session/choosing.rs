@@ -64,6 +64,12 @@ impl Session {
         self.choose_ranks(Some(RankSet::union(kept.into_iter().chain([&ranks]))));
     }
 
+    /// `span` is on the time axis of `run`, which is on show.
+    pub(in crate::app) fn choose_time(&mut self, run: &Run, span: crate::trace::Span) {
+        let is_part = run.trace().is_some_and(|trace| span.within(trace.span) != trace.span);
+        self.state.data.window = is_part.then(|| crate::query::Window::of_span(run, span));
+    }
+
     pub(in crate::app) fn choose_other_ranks(&mut self) {
         self.choose_ranks(self.state.data.ranks.as_ref().and_then(|chosen| other_ranks(self.chosen_runs(), chosen)));
     }

@@ -15,7 +15,7 @@ pub use representative::efficiencies;
 
 use super::{Span, Time, Trace};
 use crate::error::Result;
-use crate::model::NodeId;
+use crate::model::{NodeId, Tree};
 use crate::progress::Progress;
 use calls::{Call, calls_of, within};
 use search::{Found, Search};
@@ -86,6 +86,11 @@ impl Loop {
         self.iterations[0].hull(self.iterations[self.iterations.len() - 1])
     }
 
+    /// That of the function that holds it, or else that of its marker.
+    pub fn name<'a>(&self, tree: &'a Tree) -> Option<&'a str> {
+        Some(self.node).filter(|&node| node != NodeId::ROOT).or(self.marker).map(|node| tree.label(node))
+    }
+
     /// Its perturbed iterations, joined across single usual ones.
     pub fn perturbed_stretches(&self) -> Vec<Span> {
         closed(self.perturbed.iter().map(|&index| self.iterations[index]), self.period as f64 * train::PACE_CHANGE)
@@ -154,6 +159,19 @@ impl Phases {
     /// The outermost ones.
     pub fn loops(&self) -> impl Iterator<Item = &Loop> {
         self.all.iter().filter_map(Phase::as_loop)
+    }
+
+    /// The loops that lie `level` deep in others.
+    pub fn loops_at(&self, level: usize) -> Vec<&Loop> {
+        (0..level).fold(self.loops().collect(), |outer, _| outer.into_iter().flat_map(|it| &it.children).collect())
+    }
+
+    /// The loop that has just this stretch as an iteration, and its number there.
+    pub fn iteration(&self, span: Span) -> Option<(&Loop, usize)> {
+        (0..MOST_LEVELS).flat_map(|level| self.loops_at(level)).find_map(|found| {
+            let index = found.iterations.partition_point(|iteration| iteration.start < span.start);
+            (found.iterations.get(index) == Some(&span)).then_some((found, index))
+        })
     }
 
     /// The one that takes the most time.

@@ -111,7 +111,7 @@ fn facts(plate: &Plate) -> Vec<String> {
     let measure = &plate.picture.measure;
     let heading = match plate.view {
         // It has its own reduction, and says so.
-        View::Scaling => None,
+        View::Scaling | View::Matrix => None,
         _ => Some(plate.picture.heading()),
     };
     heading.into_iter().chain(measure.choice.filters()).chain(measure.series.notes.iter().cloned()).collect()
@@ -129,7 +129,9 @@ pub fn legend(plates: &[Plate], panels: &[Drawn], paper: &Paper, width: f32) -> 
         let plate = &plates[position];
         let has_own_colours = match plate.view {
             View::Polymetric => plate.picture.box_colour.is_some(),
-            view => [View::Flow, View::Ranks, View::HeatMap, View::Clusters, View::Scaling].contains(&view),
+            view => {
+                [View::Flow, View::Ranks, View::HeatMap, View::Clusters, View::Scaling, View::Matrix].contains(&view)
+            }
         };
         (!has_own_colours).then(|| legend::layout(&plate.stage(paper), width, &|colour| used.contains(&colour)))
     };

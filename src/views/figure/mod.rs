@@ -54,7 +54,9 @@ impl Figure {
         let paper = Paper::new(recipe)?;
         let plates = plates::prepare(evaluator, state, recipe, progress)?;
         let (margin, width) = (paper.margin, paper.width - 2.0 * paper.margin);
-        let is_wide = |plate: &Plate| plate.view == View::Polymetric && width < 2.0 * LEAST_FOR_TWO;
+        let is_wide = |plate: &Plate| {
+            plate.view == View::Timeline || (plate.view == View::Polymetric && width < 2.0 * LEAST_FOR_TWO)
+        };
         let natural = if width < LEAST_FOR_TWO || plates.iter().any(is_wide) { 1 } else { 2 };
         let columns = recipe.columns.map_or(natural, |columns| columns.max(1) as usize).min(plates.len());
         let panel_width = |count: usize| ((width - COLUMN_GAP * (count - 1) as f32) / count as f32).floor();

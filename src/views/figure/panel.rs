@@ -132,7 +132,9 @@ impl Job<'_> {
             let names = ends.map(|end| stage.labels.fit(end, LEAST_TYPE, 150.0).unwrap_or_default().0);
             drawn.remarks.push(("Outlined", format!("the path to {}", crate::text::listed(names, 4))));
         }
-        if let Some(outline) = plate.selection.and_then(|node| scene.outline_of(&Target::Node(node))) {
+        // A timeline lights up all the selection's calls.
+        let selection = plate.selection.filter(|_| plate.view != View::Timeline);
+        if let Some(outline) = selection.and_then(|node| scene.outline_of(&Target::Node(node))) {
             highlight::add_outline(&mut scene, outline, 1.8, stage.theme.text);
         }
         let margin = if plate.view == View::Flame { Margin::Above } else { Margin::Below };

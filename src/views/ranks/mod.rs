@@ -13,6 +13,6 @@ use ecolor::Color32;
 use super::{Stage, mix};
 
 /// Ranks that are not chosen stay in sight, but faintly.
-fn faded_unless(is_chosen: bool, colour: Color32, stage: &Stage<'_>) -> Color32 {
+pub(super) fn faded_unless(is_chosen: bool, colour: Color32, stage: &Stage<'_>) -> Color32 {
     if is_chosen { colour } else { mix(colour, stage.theme.canvas, 0.72) }
 }

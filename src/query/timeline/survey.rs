@@ -1,0 +1,103 @@
+//! What a timeline needs of a trace, whatever its colours are.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::Activity;
+use crate::error::{Error, Result};
+use crate::model::RankSet;
+use crate::progress::Progress;
+use crate::trace::phases::Phases;
+use crate::trace::{Envelope, NONE, Span, Time, Trace};
+
+/// Sends that share one latest arrival.
+const BATCH: usize = 128;
+
+pub struct Survey {
+    pub trace: Arc<Trace>,
+    /// The tracks of the chosen ranks that have events. A lane is an index into this.
+    pub tracks: Vec<usize>,
+    pub phases: Arc<Phases>,
+    pub activity: Activity,
+    /// By lane, its stretches of the critical path. There are none where nothing ever waits.
+    pub critical: Vec<Vec<Span>>,
+    pub has_waits: bool,
+    pub has_messages: bool,
+    /// By lane and batch of sends.
+    arrivals: Vec<Vec<Time>>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Message {
+    /// The sender's lane and the receiver's.
+    pub lanes: [usize; 2],
+    /// From the start of the send to the end of the receive.
+    pub span: Span,
+    pub envelope: Envelope,
+}
+
+impl Survey {
+    /// Takes what it can from surveys that are `known`.
+    pub fn of(trace: &Arc<Trace>, ranks: Option<&RankSet>, known: &[Arc<Self>]) -> Result<Arc<Self>> {
+        let is_shown = |&track: &usize| {
+            !trace.tracks[track].times.is_empty() && ranks.is_none_or(|set| set.contains(trace.rank_of(track as u32)))
+        };
+        let tracks: Vec<usize> = (0..trace.tracks.len()).filter(is_shown).collect();
+        let alike = || known.iter().filter(|survey| Arc::ptr_eq(&survey.trace, trace));
+        if tracks.is_empty() {
+            return Err(Error::Request("the chosen ranks have no events".into()));
+        } else if let Some(same) = alike().find(|survey| survey.tracks == tracks) {
+            return Ok(same.clone());
+        }
+        let phases = match alike().next() {
+            Some(survey) => survey.phases.clone(),
+            None => Arc::new(Phases::find(trace, trace.span, &Progress::default())?),
+        };
+        let has_waits = trace.waits().iter().flatten().any(|wait| wait.pattern != crate::trace::Pattern::Idle);
+        let mut survey = Self {
+            trace: trace.clone(),
+            activity: Activity::new(trace, &tracks),
+            critical: vec![Vec::new(); tracks.len()],
+            has_messages: trace.matching().matched_messages() > 0,
+            arrivals: Vec::new(),
+            tracks,
+            phases,
+            has_waits,
+        };
+        for segment in trace.critical_path().iter().filter(|_| has_waits) {
+            survey.lane_of(segment.track).into_iter().for_each(|lane| survey.critical[lane].push(segment.span));
+        }
+        let arrivals = |lane: usize| {
+            let (survey, sends) = (&survey, trace.tracks[survey.tracks[lane]].sends.len());
+            let latest = |batch| survey.batch(lane, batch).map(|message| message.span.end).max().unwrap_or(Time::MIN);
+            (0..sends.div_ceil(BATCH)).map(latest).collect()
+        };
+        survey.arrivals = (0..survey.tracks.len()).into_par_iter().map(arrivals).collect();
+        Ok(Arc::new(survey))
+    }
+
+    pub fn lane_of(&self, track: u32) -> Option<usize> {
+        self.tracks.binary_search(&(track as usize)).ok()
+    }
+
+    fn batch(&self, lane: usize, batch: usize) -> impl Iterator<Item = Message> {
+        let (tracks, sender) = (&self.trace.tracks, self.tracks[lane]);
+        (batch * BATCH..tracks[sender].sends.len()).take(BATCH).filter_map(move |index| {
+            let (send, partner) = (&tracks[sender].sends[index], self.trace.matching().receive_of(sender, index)?);
+            let receiver = &tracks[partner.track as usize];
+            let completed = Some(receiver.receives[partner.index as usize].completed).filter(|&call| call != NONE)?;
+            let span = Span::new(tracks[sender].span_of_call(send.started).start, receiver.span_of_call(completed).end);
+            Some(Message { lanes: [lane, self.lane_of(partner.track)?], span, envelope: send.envelope })
+        })
+    }
+
+    /// Those from one lane to any that are on their way at some time in `span`.
+    pub fn messages(&self, lane: usize, span: Span) -> impl Iterator<Item = Message> {
+        let track = &self.trace.tracks[self.tracks[lane]];
+        let sent = track.sends.partition_point(|send| track.span_of_call(send.started).start <= span.end);
+        let batches = (0..sent.div_ceil(BATCH)).filter(move |&batch| self.arrivals[lane][batch] >= span.start);
+        let all = batches.flat_map(move |batch| self.batch(lane, batch));
+        all.filter(move |message| message.span.start <= span.end && message.span.end >= span.start)
+    }
+}
