@@ -9,9 +9,10 @@ use serde::Serialize;
 use super::output;
 use super::request::{Opened, Request};
 use crate::error::{Error, Result};
-use crate::model::{NodeId, Run, Unit};
+use crate::model::{NodeId, Run};
 use crate::progress::Progress;
 use crate::query::Needs;
+use crate::query::timeline::duration;
 use crate::text::{counted, grouped, percent};
 use crate::trace::phases::{Loop, Phase, Phases, efficiencies};
 use crate::trace::{Span, Trace, seconds};
@@ -121,17 +122,16 @@ impl<'a> Entry<'a> {
 }
 
 /// The one run on show, and its trace.
-pub(super) fn traced_run(opened: &Opened) -> Result<(&Arc<Run>, &Arc<Trace>)> {
+pub(super) fn traced_run<'a>(opened: &'a Opened, purpose: &str) -> Result<(&'a Arc<Run>, &'a Arc<Trace>)> {
     let [run] = opened.measure.series.profile.runs() else {
-        return Err(Error::Request("this takes one run; choose it with --run".into()));
+        return Err(Error::Request(format!("{purpose} takes one run; choose it with --run")));
     };
-    let lacking = || Error::Request(format!("{} is a profile, with no time axis; this needs a trace", run.about.name));
-    Ok((run, run.trace().ok_or_else(lacking)?))
+    Ok((run, run.needed_trace(purpose)?))
 }
 
 pub fn run(Command::Phases(arguments): Command) -> Result<ExitCode> {
     let opened = arguments.request.open(None, None, Needs::Least, None)?;
-    let (run, trace) = traced_run(&opened)?;
+    let (run, trace) = traced_run(&opened, "finding phases")?;
     let phases = Phases::find(trace, run.window().unwrap_or(trace.span), &Progress::default())?;
     let location = trace.tracks.get(phases.track).map(|track| track.location).unwrap_or_default();
     if arguments.json {
@@ -156,11 +156,7 @@ pub fn run(Command::Phases(arguments): Command) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn duration(time: i64) -> String {
-    Unit::new("s").format(seconds(time))
-}
-
-/// Exact enough to be given to `--window`.
+/// Exact enough to be given to `--between`.
 fn exactly(span: Span) -> String {
     let decimals = (4.0 - span.seconds().max(1e-9).log10()).clamp(0.0, 9.0) as usize;
     format!("{:.decimals$}..{:.decimals$}", seconds(span.start), seconds(span.end))

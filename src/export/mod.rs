@@ -3,6 +3,7 @@
 mod cct;
 mod figure;
 mod file;
+mod otf2;
 mod report;
 mod strings;
 mod tables;
@@ -11,6 +12,7 @@ mod trees;
 pub use cct::{check_cct_name, save_cct};
 pub use figure::{FigureFormat, Raster, raster, save_figure};
 pub use file::write_atomically;
+pub use otf2::save_otf2;
 pub use report::Report;
 pub use tables::{TableFormat, markdown};
 pub use trees::{TreeExport, TreeFormat};
