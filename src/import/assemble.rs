@@ -48,6 +48,7 @@ fn join(plan: &Plan<'_>, job: Job<'_>) -> Result<Run> {
     let programs: HashSet<&str> =
         outermost.filter(|frame| frame.kind == FrameKind::Program).map(|frame| frame.name).collect();
 
+    let are_traces = plan.parts.iter().all(|part| part.member.run.as_ref().is_some_and(Run::can_be_joined));
     let mut builder = RunBuilder::default();
     for (position, part @ Part { member, .. }) in plan.parts.iter().enumerate() {
         let source = &member.input.source;
@@ -69,10 +70,17 @@ fn join(plan: &Plan<'_>, job: Job<'_>) -> Result<Run> {
             let fresh: Vec<String> = fresh.cloned().collect();
             all.extend(fresh);
         }
-        builder.add_ranks(run, placement(part), |name| programs.contains(name))?;
+        if !are_traces {
+            builder.add_ranks(run, placement(part), |name| programs.contains(name))?;
+        }
         job.progress.check()?;
     }
-    builder.finish()
+    if !are_traces {
+        return builder.finish();
+    }
+    let parts: Vec<_> =
+        plan.parts.iter().filter_map(|part| Some((part.member.run.as_ref()?, placement(part)))).collect();
+    crate::trace::joined(&builder.about, &parts)
 }
 
 /// Moves each location of a member along with the file that it came from.

@@ -9,7 +9,7 @@ use super::format::{self, Format, Head, Likeness, READABLE};
 use super::numbered::NumberedName;
 use super::packing::unpacked_name;
 use super::source::Source;
-use super::{Faults, Job, callgrind, folded, foreign, hpctoolkit, tau};
+use super::{Faults, Job, callgrind, folded, foreign, hpctoolkit, paraver, tau};
 use crate::error::{Error, Result, describe};
 
 /// What a tool's folder may hold, richest first after a trace. The rest of such a folder is the tool's own business.
@@ -103,6 +103,7 @@ impl<'a> Finder<'a> {
             }
             // Sockets and pipes would block; a broken link is reported on opening.
             files.retain(|file| (file.is_file() || !file.exists()) && !hpctoolkit::is_companion(file));
+            files.retain(|file| !paraver::is_companion(file));
             let output = self.job.options.output.as_deref().map(resolved);
             files.retain(|file| {
                 let file = resolved(file);

@@ -6,8 +6,8 @@ use std::path::Path;
 use super::packing::unpacked_name;
 use super::source::{Source, decoded};
 use super::{
-    Job, caliper, callgrind, cct, chrome, cpuprofile, cube, firefox, folded, hatchet, hpctoolkit, otf2, perf, pprof,
-    speedscope, tau,
+    Job, caliper, callgrind, cct, chrome, cpuprofile, cube, firefox, folded, hatchet, hpctoolkit, otf2, paraver, perf,
+    pprof, speedscope, tau,
 };
 use crate::error::{InFile, Result};
 use crate::model::{About, Run};
@@ -37,6 +37,7 @@ const FORMATS: &[&Format] = &[
     &cct::FORMAT,
     &cube::FORMAT,
     &otf2::FORMAT,
+    &paraver::FORMAT,
     &hpctoolkit::DATABASE,
     &hpctoolkit::XML,
     &caliper::CALI,

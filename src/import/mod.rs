@@ -32,6 +32,7 @@ mod folded;
 mod hatchet;
 mod hpctoolkit;
 mod otf2;
+mod paraver;
 mod perf;
 pub(crate) mod pprof;
 pub(crate) mod recording;

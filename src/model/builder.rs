@@ -61,6 +61,11 @@ impl RunBuilder {
         })
     }
 
+    /// The location with this index, and its name.
+    pub fn declared(&self, location: u32) -> (Location, &str) {
+        (self.locations[location as usize], &self.location_names[location as usize])
+    }
+
     pub fn name_location(&mut self, location: u32, name: &str) {
         name.clone_into(&mut self.location_names[location as usize]);
     }

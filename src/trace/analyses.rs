@@ -27,8 +27,11 @@ impl Contents {
                 kinds.push(kind);
             }
         }
-        let (uses_mpi, receives) =
-            (trace.classes.iter().any(|class| class.is_mpi()), any(|it| !it.receives.is_empty()));
+        let (uses_mpi, receives) = (
+            any(|it| !it.sends.is_empty())
+                || kinds.iter().any(|&kind| !matches!(kind, CollectiveKind::Setup | CollectiveKind::ThreadBarrier)),
+            any(|it| !it.receives.is_empty()),
+        );
         let is_offered = |pattern: &Pattern| {
             let has_records = pattern.collective().map_or(receives, |kind| kinds.contains(&kind));
             // With no records of it, 0 is the truth unless some are missing.

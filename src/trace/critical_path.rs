@@ -23,7 +23,8 @@ pub(super) fn find(trace: &Trace) -> Vec<Segment> {
             wait.span.end <= end && wait.call.enter < step && trace.entry_of(wait.cause) == wait.span.end
         };
         let wait = unseen[track as usize].find(is_ended_by_cause);
-        let start = wait.map_or_else(|| trace.tracks[track as usize].time(0), |wait| wait.span.end);
+        let own = &trace.tracks[track as usize];
+        let start = wait.map_or_else(|| own.late_start().map_or(own.time(0), |(_, span)| span.start), |it| it.span.end);
         path.extend((start < end).then_some(Segment { track, span: Span::new(start, end) }));
         let Some(wait) = wait else { break };
         (track, step, end) = (wait.cause.track, wait.cause.call.enter, start);
@@ -45,6 +46,9 @@ impl Trace {
         let mut spans = vec![Vec::new(); self.tracks.len()];
         self.critical_path_in(window).iter().for_each(|one| spans[one.track as usize].push(one.span.within(window)));
         self.tabulate(1e9, |index, track, tally| {
+            if let Some(((node, late), first)) = track.late_start().zip(spans[index].first()) {
+                tally.add(node.index() as u32, late.within(*first).length() as f64);
+            }
             for (step, span) in spans[index].iter().flat_map(|&span| track.stretches(span)) {
                 tally.add(track.node(step).index() as u32, span.length() as f64);
             }

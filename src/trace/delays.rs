@@ -237,6 +237,9 @@ impl Pass<'_> {
             let length = track.time(step + 1) - track.time(step).max(since);
             self.scratch.add(track.node(step).index() as u32, length as f64);
         }
+        if let Some((node, late)) = (since < track.time(0)).then(|| track.late_start()).flatten() {
+            self.scratch.add(node.index() as u32, late.within(span).length() as f64);
+        }
         let earlier = &waits[..waits.partition_point(|wait| wait.call.enter < site.call.enter)];
         for (index, wait) in earlier.iter().enumerate().rev().take_while(|(_, wait)| wait.span.end > since) {
             let length = wait.span.within(span).length() as f64;

@@ -1,13 +1,13 @@
 //! How long each thread does useful work, in a trace or in a profile.
 
-use super::{Span, Trace, seconds};
+use super::{Manner, Span, Trace, Track, seconds};
 use crate::error::{Error, Result};
 use crate::model::{
     Class, Combine, Location, NodeId, RankSet, Resolution, Run, Sink, Tally, TraceSummary, WallTime, parallel_nodes,
 };
 
-/// With fewer of its messages matched, a trace says too little about who waits for whom.
-const LEAST_MATCHED: f64 = 0.95;
+/// The share of a run that a thread may spend in communication that is not matched, if a replay is to be trusted.
+const MOST_UNMATCHED: f64 = 0.01;
 
 /// What one thread did. Times are in seconds, or in the main metric's unit if that is no time.
 #[derive(Clone, Copy, Debug)]
@@ -97,7 +97,7 @@ impl Trace {
     fn loads(&self, window: Span) -> Loads {
         let is_parallel = parallel_nodes(&self.tree);
         let serial = if is_parallel.is_some() { 0.0 } else { f64::NAN };
-        let idle = |track: &super::Track| Load { location: track.location, useful: 0.0, outside_mpi: 0.0, serial };
+        let idle = |track: &Track| Load { location: track.location, useful: 0.0, outside_mpi: 0.0, serial };
         let mut threads: Vec<Load> = self.tracks.iter().map(idle).collect();
         for sample in self.times(window) {
             let (load, node) = (&mut threads[sample.location as usize], sample.node.index());
@@ -107,15 +107,39 @@ impl Trace {
             load.outside_mpi += if self.classes[node].is_mpi() { 0.0 } else { sample.value };
             load.serial += if is_parallel.as_ref().is_some_and(|is_parallel| is_parallel[node]) { 0.0 } else { useful };
         }
-        let active = threads.into_iter().zip(&self.tracks).filter(|(_, track)| !track.times.is_empty());
+        let does_work = |node: NodeId| node != NodeId::ROOT && self.classes[node.index()] != Class::Overhead;
+        let active = threads
+            .into_iter()
+            .zip(&self.tracks)
+            .filter(|(_, track)| track.steps().any(|step| does_work(track.node(step))));
         Loads { runtime: window.seconds(), threads: active.map(|(load, _)| load).collect() }
     }
 
     /// Whether it records enough of who waits for whom.
     pub fn can_be_replayed(&self) -> bool {
-        let sends: usize = self.tracks.iter().map(|track| track.sends.len()).sum();
-        let is_matched = || self.matching().matched_messages() as f64 >= LEAST_MATCHED * sends as f64;
-        self.gaps.is_empty() || !self.gaps.lacks_receives && self.gaps.unmatched_kinds.is_empty() && is_matched()
+        let is_known = |(index, track): (usize, &Track)| {
+            let mut is_matched = vec![false; track.times.len()];
+            self.dependencies().each(self, index, |it| {
+                [it.call, it.started].iter().for_each(|call| is_matched[call.enter as usize] = true)
+            });
+            let communicates = |step: u32| {
+                (Class::MpiPointToPoint..=Class::MpiSynchronisation).contains(&self.classes[track.node(step).index()])
+            };
+            let unknown = track.steps().filter(|&step| communicates(step) && !is_matched[step as usize]);
+            unknown.map(|step| seconds(track.end_of(step) - track.time(step))).sum::<f64>()
+                <= MOST_UNMATCHED * self.span.seconds()
+        };
+        let has_records = self.tracks.iter().any(|track| !track.calls.is_empty());
+        self.gaps.is_empty() && has_records || self.tracks.iter().enumerate().all(is_known)
+    }
+
+    /// The share of `window` that the ranks spend in starting and ending MPI, on average.
+    pub fn share_of_set_up(&self, window: Span) -> f64 {
+        let times = self
+            .times(window)
+            .into_iter()
+            .filter(|it| it.node != NodeId::ROOT && self.manner(it.node) == Manner::SetsUp);
+        times.map(|sample| sample.value).sum::<f64>() / (window.seconds() * self.communicators[0].members.len() as f64)
     }
 
     /// Without MPI, a trace may still have waiting, but it does not say so.

@@ -3,7 +3,7 @@
 use hashbrown::HashMap;
 use rayon::prelude::*;
 
-use super::{CollectiveKind, Events, MessageEnd, NONE, Trace};
+use super::{CollectiveKind, Events, MessageEnd, NONE, Time, Trace};
 use crate::model::Location;
 
 /// One of a track's sends, receives or collectives.
@@ -139,6 +139,9 @@ fn series(trace: &Trace) -> Vec<Series> {
         for list in members.iter_mut().filter(|list| list[0].track != list[list.len() - 1].track) {
             list.sort_by_key(|one| trace.tracks[one.track as usize].span_of_call(collective(one).started).start);
         }
+        if trace.conventions.is_cut {
+            drop_torn(trace, &mut members);
+        }
         // Where the members disagree, one has lost a record, and nothing after it can be trusted.
         let kinds: Vec<CollectiveKind> = members[0].iter().map(|record| collective(record).part.kind).collect();
         let agreed = |list: &Vec<Record>| {
@@ -150,4 +153,28 @@ fn series(trace: &Trace) -> Vec<Series> {
         first += count as u32;
     }
     all
+}
+
+/// Drops the leading calls whose fellows were cut off. The calls of an operation that holds all its members overlap.
+fn drop_torn(trace: &Trace, members: &mut [Vec<Record>]) {
+    let holding = |record: &Record| {
+        let track = &trace.tracks[record.track as usize];
+        let collective = &track.collectives[record.index as usize];
+        let holds = matches!(collective.part.kind, CollectiveKind::Barrier | CollectiveKind::AllToAll);
+        holds.then(|| track.span_of_call(collective.started).hull(track.span_of_call(collective.completed)))
+    };
+    let (mut places, mut last_entry) = (vec![0; members.len()], Time::MIN);
+    loop {
+        let before = last_entry;
+        for (list, place) in members.iter().zip(&mut places) {
+            let spans = list.iter().enumerate().skip(*place).filter_map(|(at, record)| Some((at, holding(record)?)));
+            let Some((at, span)) = spans.into_iter().find(|(_, span)| span.end >= last_entry) else { return };
+            (*place, last_entry) = (at, last_entry.max(span.start));
+        }
+        if last_entry == before {
+            break;
+        }
+    }
+    let shared = places.iter().copied().min().unwrap_or(0);
+    members.iter_mut().zip(places).for_each(|(list, place)| drop(list.drain(..place - shared)));
 }

@@ -83,7 +83,13 @@ impl Trace {
 
     /// Self times in seconds. The root has the time that main threads work outside any call.
     pub fn times(&self, window: Span) -> Table {
-        self.tabulate(1e9, |_, track, tally| {
+        self.times_in(1e9, window)
+    }
+
+    /// In a unit of so many nanoseconds.
+    fn times_in(&self, unit: f64, window: Span) -> Table {
+        self.tabulate(unit, |_, track, tally| {
+            add_charges(track, &track.overlaps, window, tally);
             let counts_root = self.works_outside_calls(track);
             for (step, span) in track.stretches(window) {
                 let node = track.node(step);
@@ -104,13 +110,7 @@ impl Trace {
 
     fn counts(&self, counter: usize, window: Span) -> Table {
         self.tabulate(1.0, |_, track, tally| {
-            let (steps, counts) = (track.steps_in(window), track.counts.get(counter).map_or(&[][..], Vec::as_slice));
-            let counts = &counts[counts.partition_point(|(step, _)| *step < steps.start)..];
-            for &(step, increase) in counts.iter().take_while(|(step, _)| *step < steps.end) {
-                let whole = Span::new(track.time(step), track.end_of(step));
-                let share = whole.within(window).length() as f64 / whole.length() as f64;
-                tally.add(track.node(step).index() as u32, if share.is_nan() { increase } else { increase * share });
-            }
+            track.counts.get(counter).into_iter().for_each(|counts| add_charges(track, counts, window, tally));
         })
     }
 
@@ -135,6 +135,17 @@ impl Trace {
                 }
             }
         })
+    }
+}
+
+/// A step that lies partly in the window counts in proportion.
+fn add_charges(track: &Track, charges: &[(u32, f64)], window: Span, tally: &mut Tally) {
+    let steps = track.steps_in(window);
+    let charges = &charges[charges.partition_point(|(step, _)| *step < steps.start)..];
+    for &(step, amount) in charges.iter().take_while(|(step, _)| *step < steps.end) {
+        let whole = Span::new(track.time(step), track.end_of(step));
+        let share = whole.within(window).length() as f64 / whole.length() as f64;
+        tally.add(track.node(step).index() as u32, if share.is_nan() { amount } else { amount * share });
     }
 }
 
@@ -168,13 +179,14 @@ fn sums(table: &Lazy<Table>, nodes: usize) -> Sums {
 /// With the metrics that need no analysis.
 fn measured(mut about: About, locations: Locations, trace: &Trace, window: Option<Span>) -> Result<(Run, Tables)> {
     let span = trace.reach(window);
-    let (mut times, time) = (trace.times(span), trace.conventions.time.clone());
-    let second = time.unit.seconds(1.0).unwrap_or(1.0);
-    times.iter_mut().for_each(|sample| sample.value /= second);
+    let time = trace.conventions.time.clone();
+    let times = trace.times_in(time.unit.seconds(1e9).unwrap_or(1e9).round(), span);
     let mut totals = vec![0.0; trace.tracks.len()];
     times.iter().filter(|one| one.node != NodeId::ROOT).for_each(|one| totals[one.location as usize] += one.value);
     let lengths = trace.tracks.iter().filter_map(|track| Some(track.span()?.within(span).length()));
-    about.wall_time = WallTime::Seconds(seconds(lengths.max().unwrap_or(0)));
+    if trace.conventions.works_between_calls {
+        about.wall_time = WallTime::Seconds(seconds(lengths.max().unwrap_or(0)));
+    }
 
     let counters = trace.counters.iter().enumerate().map(|(index, metric)| (metric.clone(), trace.counts(index, span)));
     let columns = [(time, times), (Metric::new("visits", ""), trace.visits(span))].into_iter().chain(counters);

@@ -26,7 +26,7 @@ mod waits;
 
 use std::sync::{Arc, OnceLock};
 
-pub use building::{Function, Stack, TraceBuilder, TrackBuilder};
+pub use building::{Function, Stack, TraceBuilder, TrackBuilder, joined};
 pub use clocks::Alignment;
 pub use code::Code;
 pub use critical_path::Segment;
@@ -83,6 +83,8 @@ pub struct Definitions {
     pub counters: Vec<Metric>,
     pub conventions: Conventions,
     pub gaps: Gaps,
+    /// When it begins, in nanoseconds on a clock that other files may share.
+    origin: i128,
     /// By frame.
     manners: Vec<Manner>,
     matching: OnceLock<Matching>,
@@ -98,6 +100,10 @@ enum Manner {
     Synchronous,
     /// A collective in which each member needs data from all the others.
     NeedsAll,
+    /// A blocking send and receive in one.
+    Exchanges,
+    /// It starts or ends MPI, which no network makes quicker.
+    SetsUp,
 }
 
 impl Manner {
@@ -106,6 +112,8 @@ impl Manner {
             Some(call) if call.starts_with("test") || call == "request_get_status" => Self::Polls,
             Some("ssend" | "issend") => Self::Synchronous,
             Some("allreduce" | "allgather" | "alltoall") => Self::NeedsAll,
+            Some("sendrecv" | "sendrecv_replace") => Self::Exchanges,
+            Some("init" | "init_thread" | "finalize") => Self::SetsUp,
             _ => Self::Plain,
         }
     }
@@ -128,11 +136,13 @@ pub struct Conventions {
     /// Whether a rank's first thread computes when it is between outermost calls. Other threads are idle then.
     pub works_between_calls: bool,
     pub io_is_useful: bool,
+    /// Whether it was cut from a longer trace with one clock, perhaps in the middle of a collective operation.
+    pub is_cut: bool,
 }
 
 impl Default for Conventions {
     fn default() -> Self {
-        Self { time: Metric::new("time", "s"), works_between_calls: true, io_is_useful: true }
+        Self { time: Metric::new("time", "s"), works_between_calls: true, io_is_useful: true, is_cut: false }
     }
 }
 

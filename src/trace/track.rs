@@ -39,6 +39,8 @@ pub struct Events {
     pub teams: Vec<Team>,
     /// For each counter of the trace, or fewer: steps in rising order, and the increase during each.
     pub counts: Vec<Vec<(u32, f64)>>,
+    /// Likewise, the nanoseconds that steps count beyond their lengths, where a file's calls overlap.
+    pub(super) overlaps: Vec<(u32, f64)>,
 }
 
 /// The step that enters a call, and the first one after it.
@@ -206,6 +208,12 @@ impl Track {
     #[inline]
     pub fn end_of(&self, step: u32) -> Time {
         self.times[(step as usize + 1).min(self.times.len() - 1)]
+    }
+
+    /// A rank that starts late has that time charged to its first call, as a cause of waiting and on the critical path.
+    pub(super) fn late_start(&self) -> Option<(NodeId, Span)> {
+        let first = self.steps().map(|step| self.node(step)).find(|&node| node != NodeId::ROOT)?;
+        (self.location.thread == 0).then(|| (first, Span::new(0, self.time(0))))
     }
 
     /// From its first event to its last. `None` if it has none.

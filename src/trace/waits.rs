@@ -107,11 +107,11 @@ pub(super) fn find(trace: &Trace) -> Vec<Vec<Wait>> {
     let of_track = |(index, track): (usize, &Track)| {
         let mut waits = Vec::new();
         dependencies.each(trace, index, |dependency| waits.extend(wait(trace, track, dependency)));
-        // A call that needs several things waits once, for the last. A late receiver counts beyond the late sender.
+        // A call that needs several things waits once, for the last. If a sender is late, its receivers do not count.
         waits.sort_by_key(|wait: &Wait| (wait.call.enter, wait.pattern, std::cmp::Reverse(wait.span.end)));
         waits.dedup_by(|next, kept| {
             next.span.start = next.span.start.max(kept.span.end);
-            next.span.length() == 0
+            next.span.length() == 0 || next.call == kept.call && next.pattern == Pattern::LateReceiver
         });
         if waits.iter().any(is_interrupted) {
             waits = waits.into_iter().flat_map(|wait| without_tasks(track, wait)).collect();
@@ -126,9 +126,12 @@ pub(super) fn find(trace: &Trace) -> Vec<Vec<Wait>> {
 fn wait(trace: &Trace, track: &Track, dependency: Dependency) -> Option<Wait> {
     let (Dependency { call, cause, .. }, pattern) = (dependency, dependency.pattern?);
     let (start, until, end) = (track.time(call.enter), trace.entry_of(cause), track.time(call.leave));
-    // A send that ends before its receive is posted did not need it.
-    let is_needless = pattern == Pattern::LateReceiver && until >= end;
-    let does_wait = until.min(end) > start && !is_needless && trace.manner(track.node(call.enter)) != Manner::Polls;
+    let is_exempt = || match (trace.manner(track.node(call.enter)), pattern) {
+        (Manner::Polls, _) | (Manner::Exchanges, Pattern::LateReceiver) => true,
+        // A send that ends before its receive is posted did not need it.
+        _ => pattern == Pattern::LateReceiver && until >= end,
+    };
+    let does_wait = until.min(end) > start && !is_exempt();
     does_wait.then(|| Wait { pattern, span: Span::new(start, until.min(end)), call, cause })
 }
 

@@ -208,7 +208,7 @@ fn pytorch_files_are_a_rank_each_whatever_their_devices() {
         Folder::with(&[("job/host_812.17123.pt.trace.json", trace(1)), ("job/host_813.17124.pt.trace.json", trace(0))]);
     assert_eq!(
         (folder.runs("job"), folder.outline("job --ranks 1")),
-        ("job 2".into(), "gemm 5, linear 0.2, linear;addmm 0.1".into())
+        ("job 2".into(), "PyTorch Profiler (0) 99, gemm 5, linear 0.2, linear;addmm 0.1".into())
     );
     assert!(folder.warnings("info job").contains("rank 2 is missing"));
 }

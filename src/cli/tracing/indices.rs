@@ -7,15 +7,18 @@ use serde_json::{Value, json};
 use crate::cli::arguments::PlaceArguments;
 use crate::cli::output::{self, Out};
 use crate::cli::request::Request;
+use crate::cli::table::TableArguments;
 use crate::error::Result;
 use crate::model::{NodeId, Unit};
 use crate::progress::Progress;
+use crate::query::tables::{Cell, Kind, Table};
 use crate::query::{Index, Indices, Measure, Needs, describe_run};
 use crate::text::{NOT_MEASURED, percent, printable};
 use crate::trace::{Efficiencies, Network, Pattern};
 
 /// So many of the call paths that cause waiting are named.
 const CAUSES: usize = 5;
+const NOTABLE_SET_UP: f64 = 0.05;
 
 #[derive(clap::Args)]
 pub struct IndicesArguments {
@@ -25,6 +28,8 @@ pub struct IndicesArguments {
     /// Print JSON
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    table: TableArguments,
     #[command(flatten)]
     request: Request,
     #[command(flatten)]
@@ -42,7 +47,8 @@ struct Report {
 }
 
 pub fn run(arguments: &IndicesArguments) -> Result<()> {
-    let mut opened = arguments.request.open(None, Some(&arguments.place), Needs::Least, None)?;
+    let format = arguments.table.format()?;
+    let mut opened = arguments.request.open(None, Some(&arguments.place), Needs::Least, arguments.table.file())?;
     let (run, progress) = (super::sole_run(&opened.measure)?.clone(), Progress::default());
     let scope = opened.selection().or(opened.measure.tree().find(&opened.state.zoom)).unwrap_or(NodeId::ROOT);
     let mut causes = Vec::new();
@@ -54,6 +60,10 @@ pub fn run(arguments: &IndicesArguments) -> Result<()> {
             costs.hottest(costs.tree().subtree(scope), CAUSES).into_iter().map(|node| (node, costs.spent(node))),
         );
     }
+    let set_up = run.trace().zip(run.window()).map_or(0.0, |(trace, window)| trace.share_of_set_up(window));
+    if set_up > NOTABLE_SET_UP {
+        output::note(&format!("starting and ending MPI take {} of the run; --within leaves them out", percent(set_up)));
+    }
     let report = Report {
         efficiencies: Efficiencies::of(&run, opened.state.data.ranks.as_ref())?,
         indices: Indices::at(&opened.measure, scope, &progress)?,
@@ -62,6 +72,9 @@ pub fn run(arguments: &IndicesArguments) -> Result<()> {
         scope,
         causes,
     };
+    if let Some(format) = format {
+        return arguments.table.write(format, &report.as_table());
+    }
     match arguments.json {
         true => output::print_json(&report.as_json(run.warnings())),
         false => output::print(|out| report.write(out, arguments.by_rank)),
@@ -123,15 +136,48 @@ impl Report {
         report
     }
 
-    fn write(&self, out: &mut Out, by_rank: bool) -> io::Result<()> {
-        let (second, choice, tree) = (Unit::new("s"), &self.measure.choice, self.measure.tree());
-        let run = &self.measure.series.profile.runs()[0];
-        let time = Some(self.efficiencies.runtime_s).filter(|time| !time.is_nan());
-        let time = time.filter(|_| choice.timing().is_some()).map(|time| format!("lasting {}", second.format(time)));
+    fn heading(&self) -> String {
+        let (run, choice) = (&self.measure.series.profile.runs()[0], &self.measure.choice);
+        let time = Some(self.efficiencies.runtime_s).filter(|time| !time.is_nan() && choice.timing().is_some());
+        let time = time.map(|time| format!("lasting {}", Unit::new("s").format(time)));
         let parts = [Some(describe_run(run)), choice.ranks.as_ref().map(|it| it.describe()), choice.timing(), time];
-        let parts: Vec<String> = parts.into_iter().flatten().collect();
-        writeln!(out, "{}", printable(&format!("{}: {}", run.about.name, parts.join(", "))))?;
+        format!("{}: {}", run.about.name, parts.into_iter().flatten().collect::<Vec<_>>().join(", "))
+    }
 
+    /// Empty for the whole run.
+    fn of_scope(&self) -> String {
+        let is_whole = self.scope == NodeId::ROOT;
+        if is_whole { String::new() } else { format!(" of {}", output::short_path(self.measure.tree(), self.scope)) }
+    }
+
+    fn as_table(&self) -> Table {
+        let fields = [
+            ("kind", Kind::Words),
+            ("name", Kind::Words),
+            ("share", Kind::Share),
+            ("time", Kind::Amount(Unit::new("s"))),
+        ];
+        let mut table =
+            Table::new("Indices", format!("{}; indices and waiting{}", self.heading(), self.of_scope()), fields);
+        let mut push = |kind: &str, name: &str, numbers: [Option<f64>; 2]| {
+            table.push([kind, name].map(Cell::from).into_iter().chain(numbers.map(|it| it.unwrap_or(f64::NAN).into())));
+        };
+        let mut within = "efficiency".to_owned();
+        for factor in self.efficiencies.rows() {
+            if factor.depth == 1 && self.efficiencies.hybrid.is_some() {
+                within = format!("efficiency of {}", factor.label);
+            }
+            push(&within, factor.label, [factor.value, None]);
+        }
+        Index::ALL.into_iter().for_each(|index| push("index", index.label(), [self.indices.get(index), None]));
+        let waits = self.indices.waits.iter().filter(|(_, time)| time.is_some());
+        waits.for_each(|&(pattern, time)| push("waiting", pattern.label(), [None, time]));
+        table.without_blanks()
+    }
+
+    fn write(&self, out: &mut Out, by_rank: bool) -> io::Result<()> {
+        let (second, tree, run) = (Unit::new("s"), self.measure.tree(), &self.measure.series.profile.runs()[0]);
+        writeln!(out, "{}", printable(&self.heading()))?;
         let mut table = |title: &str, rows: Vec<(String, String)>| {
             let rows: Vec<_> = rows.into_iter().map(|(value, text)| (vec![format!("{value:>9}")], text)).collect();
             if rows.is_empty() {
@@ -145,11 +191,7 @@ impl Report {
             "Efficiencies",
             factors.map(|it| (share(it.value), format!("{}{}", "  ".repeat(it.depth), it.label))).collect(),
         )?;
-        let scope = if self.scope == NodeId::ROOT {
-            String::new()
-        } else {
-            format!(" of {}", output::short_path(tree, self.scope))
-        };
+        let scope = self.of_scope();
         let known = Index::ALL.into_iter().filter(|&index| self.indices.get(index).is_some());
         let known: Vec<Index> =
             known.filter(|&index| index != Index::CriticalPath || self.scope != NodeId::ROOT || by_rank).collect();

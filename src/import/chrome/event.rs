@@ -41,10 +41,13 @@ impl<'a> Event<'a> {
         (self.pid.clone(), self.tid.clone())
     }
 
-    /// PyTorch marks the stretch that it recorded with a span of its own, which is no work.
     pub fn is_duration(&self) -> bool {
         matches!(&*self.phase, "X" | "B" | "E")
-            && !(self.category == "Trace" && self.name.starts_with("PyTorch Profiler"))
+    }
+
+    /// PyTorch marks the stretch that it recorded with a span on a thread of its own, which is no work.
+    pub fn is_recording(&self) -> bool {
+        self.category == "Trace" && self.name.starts_with("PyTorch Profiler")
     }
 
     pub fn is_sample(&self) -> bool {

@@ -16,9 +16,10 @@ use super::format::{Format, Head, Likeness};
 use super::json;
 use super::source::Source;
 use super::threads::{Id, number_threads};
-use crate::error::Result;
-use crate::model::{Location, Run, RunBuilder};
+use crate::error::{InFile, Result};
+use crate::model::{About, Location, Metric, Run, RunBuilder};
 use crate::text::counted;
+use crate::trace::{TraceBuilder, TrackBuilder};
 use event::Event;
 
 pub const FORMAT: Format = Format { name: "chrome-trace", extensions: &[], sniff, read };
@@ -42,30 +43,42 @@ struct Document<'a> {
     stack_frames: Option<&'a RawValue>,
     #[serde(default, alias = "metadata")]
     other_data: Value,
-    /// Only PyTorch writes this and the next.
+    /// Only PyTorch writes this and the next two.
     schema_version: Option<Value>,
     distributed_info: Option<Map<String, Value>>,
+    #[serde(default)]
+    base_time_nanoseconds: Value,
 }
 
 fn read(source: &Source, job: Job<'_>) -> Result<Vec<Run>> {
-    json::read(source, &FORMAT, job, |text, builder| {
-        if !text.trim_start().starts_with('[') {
-            return json::parse::<Document<'_>>(text, WHAT)?.add_to(builder, job);
-        }
-        // The format lets a program that was killed leave its list open.
-        let open = text.trim_end().trim_end_matches(',');
-        let closed = open.ends_with('}').then(|| format!("{open}]"));
-        builder
-            .about
-            .warnings
-            .extend(closed.as_ref().map(|_| "the list of events is not closed, and may be cut short".into()));
-        Document { trace_events: json::parse(closed.as_deref().unwrap_or(text), WHAT)?, ..Document::default() }
-            .add_to(builder, job)
-    })
+    let mut builder = RunBuilder::new(FORMAT.about(source));
+    let text = source.read_text(job.progress, &mut builder.about.warnings)?;
+    let trace = add(&text, &mut builder, job).in_file(source.path())?;
+    drop(text);
+    job.progress.check()?;
+    Ok(vec![trace.map_or_else(|| builder.finish(), |(trace, tracks)| trace.finish(tracks))?])
+}
+
+/// Durations make a trace. Samples go into the builder.
+type Durations = Option<(TraceBuilder, Vec<TrackBuilder>)>;
+
+fn add(text: &str, builder: &mut RunBuilder, job: Job<'_>) -> Result<Durations, String> {
+    if !text.trim_start().starts_with('[') {
+        return json::parse::<Document<'_>>(text, WHAT)?.add_to(builder, job);
+    }
+    // The format lets a program that was killed leave its list open.
+    let open = text.trim_end().trim_end_matches(',');
+    let closed = open.ends_with('}').then(|| format!("{open}]"));
+    builder
+        .about
+        .warnings
+        .extend(closed.as_ref().map(|_| "the list of events is not closed, and may be cut short".into()));
+    Document { trace_events: json::parse(closed.as_deref().unwrap_or(text), WHAT)?, ..Document::default() }
+        .add_to(builder, job)
 }
 
 impl Document<'_> {
-    fn add_to(&self, builder: &mut RunBuilder, job: Job<'_>) -> Result<(), String> {
+    fn add_to(&self, builder: &mut RunBuilder, job: Job<'_>) -> Result<Durations, String> {
         let stated = self.other_data.as_object().into_iter().chain(&self.distributed_info).flatten();
         builder.about.metadata = json::metadata(stated);
         let mut durations: BTreeMap<Thread, Vec<&Event<'_>>> = BTreeMap::new();
@@ -85,13 +98,16 @@ impl Document<'_> {
             note_choice("JavaScript samples");
             notes.extend((sample_count > 0).then(|| format!("left out: {}", counted(sample_count, "other sample"))));
             let locations = self.locations(profiles.keys().cloned(), builder);
-            return profiles.iter().try_for_each(|(thread, profile)| profile.add_to(builder, locations[thread]));
+            return profiles
+                .iter()
+                .try_for_each(|(thread, profile)| profile.add_to(builder, locations[thread]))
+                .map(|()| None);
         }
         if prefers_samples && sample_count > 0 {
             note_choice("samples");
             let locations = self.locations(samples.keys().cloned(), builder);
             let threads = samples.iter().map(|(thread, samples)| (locations[thread], &samples[..]));
-            return samples::add_threads(threads, self.stack_frames, builder);
+            return samples::add_threads(threads, self.stack_frames, builder).map(|()| None);
         }
         if durations.values().flatten().any(|event| event.stack_frame.is_some() || event.stack.is_some()) {
             notes.push("events nest by time; the stack traces that they carry are left out".into());
@@ -103,7 +119,15 @@ impl Document<'_> {
             }
         }
         let locations = self.locations(durations.keys().cloned(), builder);
-        nesting::add_threads(durations.iter().map(|(thread, events)| (locations[thread], &events[..])), builder)
+        let track = |thread: &Thread| {
+            let (location, name) = builder.declared(locations[thread]);
+            TrackBuilder::new(location, name)
+        };
+        let threads = durations.iter().map(|(thread, events)| (track(thread), &events[..])).collect();
+        let mut trace = TraceBuilder::new(About::default());
+        (trace.about, trace.origin) = (builder.about.clone(), self.base_time_nanoseconds.as_i64().unwrap_or(0).into());
+        (trace.conventions.time, trace.conventions.works_between_calls) = (Metric::new("dur", "us"), false);
+        nesting::tracks(threads, &mut trace).map(|tracks| Some((trace, tracks)))
     }
 
     /// PyTorch gives each device a process id, though all is the work of one rank.

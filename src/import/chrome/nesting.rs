@@ -1,11 +1,14 @@
 //! Turns a thread's durations into calls: each lies under the innermost one that contains it.
 
 use super::event::Event;
-use crate::model::{Frame, NodeId, RunBuilder};
+use crate::model::{Class, Frame};
 use crate::text::counted;
+use crate::trace::{self, Function, Time, TraceBuilder, TrackBuilder};
 
 /// Tools that round starts and lengths apart let a callee outlast its caller by this many nanoseconds.
 const SLACK: i128 = 1000;
+/// How far from a trace's middle its time axis reaches.
+const REACH: i128 = trace::Span::ALWAYS.end as i128 / 16;
 
 struct Span<'a> {
     event: &'a Event<'a>,
@@ -14,7 +17,7 @@ struct Span<'a> {
 }
 
 struct Open {
-    node: NodeId,
+    function: Function,
     end: i128,
     /// Its time up to here has been given to itself or to callees.
     counted_until: i128,
@@ -27,39 +30,57 @@ struct Oddities {
     overlapping: usize,
 }
 
-pub fn add_threads<'a>(
-    threads: impl Iterator<Item = (u32, &'a [&'a Event<'a>])>,
-    builder: &mut RunBuilder,
-) -> Result<(), String> {
-    let (time, visits) = (builder.metric_named("dur", "us"), builder.metric_named("visits", ""));
-    let mut oddities = Oddities::default();
-    for (location, events) in threads {
+/// A track shows one call at a time, whereas events that overlap all count in full.
+struct Lane {
+    track: TrackBuilder,
+    origin: i128,
+    now: Option<Time>,
+}
+
+impl Lane {
+    /// Counts the innermost call's own time up to `until`, while the track goes on to `time`.
+    fn advance(&mut self, open: Option<&Open>, until: i128, time: i128) -> Time {
+        let time = (time - self.origin).clamp(-REACH, REACH) as Time;
+        let before = self.now.unwrap_or(time);
+        if let Some(open) = open {
+            self.track.lengthen(((until - open.counted_until).max(0) - i128::from((time - before).max(0))) as f64);
+        }
+        *self.now.insert(time.max(before))
+    }
+}
+
+/// Fills each thread's track. The builder learns what time 0 stands for.
+pub fn tracks<'a>(
+    threads: Vec<(TrackBuilder, &'a [&'a Event<'a>])>,
+    builder: &mut TraceBuilder,
+) -> Result<Vec<TrackBuilder>, String> {
+    let middle = threads.iter().max_by_key(|(_, events)| events.len()).map(|(_, events)| events[events.len() / 2]);
+    let (origin, mut oddities, mut tracks) =
+        (middle.and_then(|it| it.start).unwrap_or(0), Oddities::default(), Vec::new());
+    builder.origin += origin;
+    for (track, events) in threads {
         let mut spans = spans(events, &mut oddities)?;
         spans.sort_by_key(|span| (span.start, std::cmp::Reverse(span.end)));
-        let count_self = |open: &mut Open, until: i128, builder: &mut RunBuilder| {
-            builder.add(time, open.node, location, (until - open.counted_until).max(0) as f64 / 1e3);
-        };
-        let mut stack: Vec<Open> = Vec::new();
+        let (mut lane, mut stack) = (Lane { track, origin, now: None }, Vec::<Open>::new());
         for span in spans {
-            while let Some(mut open) = stack.pop_if(|open| span.start >= open.end || span.end > open.end + SLACK) {
-                let end = open.end;
-                oddities.overlapping += usize::from(span.start + SLACK < end);
-                count_self(&mut open, end, builder);
+            while let Some(open) = stack.pop_if(|open| span.start >= open.end || span.end > open.end + SLACK) {
+                oddities.overlapping += usize::from(span.start + SLACK < open.end);
+                let time = lane.advance(Some(&open), open.end, open.end.min(span.start));
+                lane.track.leave(time, open.function);
             }
-            if let Some(caller) = stack.last_mut() {
-                count_self(caller, span.start, builder);
-                caller.counted_until = caller.counted_until.max(span.end);
-            }
+            let time = lane.advance(stack.last(), span.start, span.start);
+            stack.last_mut().into_iter().for_each(|caller| caller.counted_until = caller.counted_until.max(span.end));
             let name = if span.event.name.is_empty() { "(unnamed)" } else { &span.event.name };
-            let frame = Frame { module: &span.event.category, ..Frame::named(name) };
-            let node = builder.tree.call(stack.last().map_or(NodeId::ROOT, |caller| caller.node), frame);
-            builder.add(visits, node, location, 1.0);
-            stack.push(Open { node, end: span.end, counted_until: span.start });
+            let class = span.event.is_recording().then_some(Class::Overhead);
+            let function = builder.function(Frame { module: &span.event.category, class, ..Frame::named(name) });
+            lane.track.enter(time, function);
+            stack.push(Open { function, end: span.end, counted_until: span.start });
         }
-        for mut open in stack {
-            let end = open.end;
-            count_self(&mut open, end, builder);
+        for open in stack.into_iter().rev() {
+            let time = lane.advance(Some(&open), open.end, open.end);
+            lane.track.leave(time, open.function);
         }
+        tracks.push(lane.track);
     }
     let remarks = [
         (oddities.unbegun, "left out, for an end with no beginning"),
@@ -68,7 +89,7 @@ pub fn add_threads<'a>(
     ];
     let warnings = remarks.into_iter().filter(|(count, _)| *count > 0);
     builder.about.warnings.extend(warnings.map(|(count, what)| format!("{what}: {}", counted(count, "event"))));
-    Ok(())
+    Ok(tracks)
 }
 
 /// Pairs beginnings with ends.

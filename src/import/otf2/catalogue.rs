@@ -60,9 +60,9 @@ impl Peers {
 }
 
 impl<'a> Catalogue<'a> {
-    pub fn new(definitions: &'a Definitions, builder: &mut TraceBuilder) -> Result<Self, &'static str> {
+    pub fn new(definitions: &'a Definitions, builder: &mut TraceBuilder) -> Self {
         if definitions.ticks_per_second == 0 {
-            return Err("does not say how fast the clock ticks");
+            builder.about.warnings.push("it does not say how fast its clock ticks, so a tick is shown as 1 s".into());
         }
         let threads = threads(definitions, builder);
         let locations: HashMap<u64, Location> = threads.iter().map(|thread| (thread.id, thread.location)).collect();
@@ -74,7 +74,7 @@ impl<'a> Catalogue<'a> {
         let windows = definitions.windows.iter().filter_map(|(&id, &[name, of])| Some((id, declare(name, of)?)));
         let windows = windows.collect();
         let (counters, unread_metrics) = counters(definitions, builder);
-        Ok(Self { definitions, threads, functions, communicators, windows, counters, unread_metrics })
+        Self { definitions, threads, functions, communicators, windows, counters, unread_metrics }
     }
 }
 

@@ -101,8 +101,8 @@ impl Definitions {
             15 => {
                 let ([id, name, _about], _old_kind, [file, line, _last]) =
                     (fields.ids()?, fields.byte()?, fields.ids()?);
-                let [role, paradigm] =
-                    if fields.has_more() { fields.id().and_then(|_| fields.array())? } else { [0; 2] };
+                let _canonical_name = if fields.has_more() { fields.id()? } else { name };
+                let [role, paradigm] = if fields.has_more() { fields.array()? } else { [0; 2] };
                 self.regions.insert(id, Region { name, file, line, role, paradigm });
             }
             18 => self.add_group(fields)?,

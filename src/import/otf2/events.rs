@@ -65,7 +65,7 @@ pub fn read(
         local,
         catalogue,
         builder,
-        nanoseconds_per_tick: 1e9 / catalogue.definitions.ticks_per_second as f64,
+        nanoseconds_per_tick: 1e9 / catalogue.definitions.ticks_per_second.max(1) as f64,
         now: 0,
         functions: HashMap::new(),
         communicators: HashMap::new(),

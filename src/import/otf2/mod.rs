@@ -77,7 +77,7 @@ fn read(source: &Source, job: Job<'_>) -> Result<Vec<Run>> {
     }
     let mut builder = TraceBuilder::new(FORMAT.about(source));
     builder.about.metadata.clone_from(&anchor.metadata);
-    let catalogue = Catalogue::new(&definitions, &mut builder).in_file(&global)?;
+    let catalogue = Catalogue::new(&definitions, &mut builder);
 
     let file = |id: u64, end: &str| folder.join(format!("{id}.{end}"));
     let size = |id: u64| file(id, "evt").metadata().map_or(0, |file| file.len());

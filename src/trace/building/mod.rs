@@ -2,6 +2,7 @@
 
 mod communication;
 mod grafting;
+mod joining;
 mod stack;
 
 use std::sync::{Arc, OnceLock};
@@ -10,9 +11,10 @@ use hashbrown::HashMap;
 use rayon::prelude::*;
 
 pub(super) use grafting::forks;
+pub use joining::joined;
 pub use stack::{Stack, TrackBuilder};
 
-use super::track::{ENTERS, mpi_call};
+use super::track::ENTERS;
 use super::{Communicator, Conventions, Definitions, Gaps, Manner, Span, Time, Trace, Track, metrics};
 use crate::error::{Error, Result};
 use crate::model::{About, Class, Frame, FrameId, Location, Locations, Metric, NodeId, Run, TreeBuilder};
@@ -50,6 +52,8 @@ pub struct TraceBuilder {
     pub conventions: Conventions,
     /// When the trace begins and ends, if the file says. It grows to take in all events.
     pub span: Option<Span>,
+    /// What time 0 is on a clock that other files share, in nanoseconds.
+    pub origin: i128,
     tree: TreeBuilder,
     communicators: Vec<Communicator>,
     counters: Vec<Metric>,
@@ -65,6 +69,7 @@ impl TraceBuilder {
             about: About { states_ranks: true, is_whole: true, ..about },
             conventions: Conventions::default(),
             span: None,
+            origin: 0,
             tree: TreeBuilder::default(),
             communicators: vec![Communicator { name: "all ranks".into(), ..Communicator::default() }],
             counters: Vec::new(),
@@ -76,7 +81,7 @@ impl TraceBuilder {
     pub fn function(&mut self, frame: Frame<'_>) -> Function {
         let role = match frame.class.unwrap_or_else(|| Class::guess(frame.name, frame.module)) {
             class if !class.is_mpi() => Role::Plain,
-            _ if matches!(mpi_call(frame.name).as_deref(), Some("init" | "init_thread" | "finalize")) => Role::MpiSetup,
+            _ if Manner::of(frame.name) == Manner::SetsUp => Role::MpiSetup,
             _ => Role::Mpi,
         };
         Function { frame: self.tree.frame(frame), role }
@@ -100,7 +105,7 @@ impl TraceBuilder {
 
     /// Takes one track for each location, in any order. Their times may count from any common origin.
     pub fn finish(self, mut tracks: Vec<TrackBuilder>) -> Result<Run> {
-        let Self { mut about, conventions, span, mut tree, mut communicators, counters, hosts } = self;
+        let Self { mut about, conventions, span, origin, mut tree, mut communicators, counters, hosts } = self;
         tracks.sort_by_key(|track| track.location);
         tracks.par_iter_mut().for_each(TrackBuilder::close);
         check(&tracks).map_err(|cause| Error::file(&about.path, cause))?;
@@ -142,7 +147,9 @@ impl TraceBuilder {
         about.warnings.extend(gaps.warning());
         let manners = tree.frames().iter().map(|frame| Manner::of(frame.name)).collect();
         let (tree, matching) = (Arc::new(tree), OnceLock::new());
-        let definitions = Definitions { tree, classes, communicators, counters, conventions, gaps, manners, matching };
+        let origin = origin + i128::from(span.start);
+        let definitions =
+            Definitions { origin, tree, classes, communicators, counters, conventions, gaps, manners, matching };
         let trace = Trace::new(tracks, Span::new(0, span.length()), Arc::new(definitions));
         metrics::first_run(about, locations.with_hosts(hosts), trace)
     }

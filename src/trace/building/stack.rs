@@ -143,13 +143,14 @@ impl TrackBuilder {
 
     /// Charges a counter's increase to the step that is running.
     pub fn count(&mut self, counter: usize, increase: f64) {
-        let Some(step) = (self.times.len() as u32).checked_sub(1).filter(|_| increase != 0.0) else { return };
         let counts = &mut self.events.counts;
         counts.resize_with(counts.len().max(counter + 1), Vec::new);
-        match counts[counter].last_mut() {
-            Some((last, sum)) if *last == step => *sum += increase,
-            _ => counts[counter].push((step, increase)),
-        }
+        charge(&mut counts[counter], self.times.len(), increase);
+    }
+
+    /// Lets the step that is running count so many nanoseconds more than it lasts.
+    pub fn lengthen(&mut self, length: f64) {
+        charge(&mut self.events.overlaps, self.times.len(), length);
     }
 
     pub fn flush(&mut self, span: Span) {
@@ -248,5 +249,14 @@ impl TrackBuilder {
         self.oddities.backward += usize::from(time < last);
         self.times.push(time.max(last));
         self.events.nodes.push(node);
+    }
+}
+
+/// To the last of so many steps.
+fn charge(charges: &mut Vec<(u32, f64)>, steps: usize, amount: f64) {
+    let Some(step) = (steps as u32).checked_sub(1).filter(|_| amount != 0.0) else { return };
+    match charges.last_mut() {
+        Some((last, sum)) if *last == step => *sum += amount,
+        _ => charges.push((step, amount)),
     }
 }

@@ -155,6 +155,6 @@ fn with_steps(track: &Track, mut added: Vec<(u32, NodeId)>) -> Track {
     let mut events = Events { nodes, ..Events::clone(track) };
     events.calls.iter_mut().for_each(|call| (call.enter, call.leave) = (start(call.enter), end(call.leave)));
     events.teams.iter_mut().for_each(|team| (team.begin, team.end) = (start(team.begin), end(team.end)));
-    events.counts.iter_mut().flatten().for_each(|(step, _)| *step = start(*step));
+    events.counts.iter_mut().chain([&mut events.overlaps]).flatten().for_each(|(step, _)| *step = start(*step));
     Track { location: track.location, times, flushes: track.flushes.clone(), events: Arc::new(events) }
 }

@@ -6,7 +6,7 @@ use crate::error::{Error, Result};
 use crate::model::{Class, NodeId, RankSet, Unit};
 use crate::text::times;
 use crate::trace::network::RENDEZVOUS_BYTES;
-use crate::trace::{Code, Network, Span, Time, Trace, Track, nanoseconds, seconds};
+use crate::trace::{Code, Manner, Network, Span, Time, Trace, Track, nanoseconds, seconds};
 
 /// A shorter step than this is taken for the cost of recording it.
 const MAX_PROBE_COST: Time = 5_000;
@@ -26,7 +26,7 @@ pub enum WhatIf {
     Bandwidth(f64),
     /// The processors are so many times as fast.
     Speed(f64),
-    /// MPI takes no time but for waiting.
+    /// MPI's calls take no time but for waiting, and for starting and ending MPI.
     IdealNetwork,
     /// Without the recorder's flushes, and its cost for each event. That is in seconds, and `None` estimates it.
     NoOverhead(Option<f64>),
@@ -129,6 +129,7 @@ impl Changes {
                 _ if node == NodeId::ROOT && !trace.works_outside_calls(track) => 1.0,
                 Class::Computation => self.speed.recip(),
                 Class::Overhead if self.probe_cost.is_some() => 0.0,
+                _ if node != NodeId::ROOT && trace.manner(node) == Manner::SetsUp => 1.0,
                 class if self.is_ideal && class.is_mpi() && class != Class::MpiIo => 0.0,
                 _ => 1.0,
             };
