@@ -201,8 +201,11 @@ impl Indices {
         by_rank.dedup_by_key(|(rank, _)| *rank);
         let mut values = Values::default();
         let is_whole = node == NodeId::ROOT && measure.column.dropped == 0.0;
+        let network = part.run.trace().map(|trace| trace.network());
         for index in Index::ALL {
             let times = match index {
+                Index::StartUp if network.is_some_and(|network| network.latency_s == 0.0) => None,
+                Index::Volume if network.is_some_and(|network| network.seconds_per_byte == 0.0) => None,
                 Index::LoadImbalance if is_whole => Some(loads.threads.iter().map(|load| load.useful).collect()),
                 _ => by_thread(&index.terms(&part.run))?,
             };

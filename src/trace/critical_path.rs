@@ -1,6 +1,6 @@
 //! The chain of work that decides how long the run takes.
 
-use super::{Span, Table, Trace};
+use super::{Pattern, Span, Table, Trace};
 use crate::model::Sample;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,11 +19,15 @@ pub(super) fn find(trace: &Trace) -> Vec<Segment> {
     let mut unseen: Vec<_> = trace.waits().iter().map(|waits| waits.iter().rev()).collect();
     let (mut path, mut step) = (Vec::new(), u32::MAX);
     loop {
+        let own = &trace.tracks[track as usize];
         let is_ended_by_cause = |wait: &&super::Wait| {
-            wait.span.end <= end && wait.call.enter < step && trace.entry_of(wait.cause) == wait.span.end
+            // MPI_Init is long on all ranks whoever comes last, so the path stays in it.
+            let starts_mpi = wait.pattern == Pattern::WaitAtSetup
+                && own.collectives.len() > 1
+                && own.call(own.collectives[0].completed) == wait.call;
+            !starts_mpi && wait.span.end <= end && wait.call.enter < step && trace.entry_of(wait.cause) == wait.span.end
         };
         let wait = unseen[track as usize].find(is_ended_by_cause);
-        let own = &trace.tracks[track as usize];
         let start = wait.map_or_else(|| own.late_start().map_or(own.time(0), |(_, span)| span.start), |it| it.span.end);
         path.extend((start < end).then_some(Segment { track, span: Span::new(start, end) }));
         let Some(wait) = wait else { break };

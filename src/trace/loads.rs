@@ -142,10 +142,9 @@ impl Trace {
         times.map(|sample| sample.value).sum::<f64>() / (window.seconds() * self.communicators[0].members.len() as f64)
     }
 
-    /// Without MPI, a trace may still have waiting, but it does not say so.
+    /// A trace with no records of communication may still have waiting, but it does not say so.
     pub(super) fn ideal_runtime_s(&self, window: Span) -> Option<f64> {
-        let is_alone = self.communicators[0].members.len() == 1;
-        let is_known = self.can_be_replayed() && (is_alone || self.classes.iter().any(|class| class.is_mpi()));
+        let is_known = self.tracks.iter().any(|track| !track.calls.is_empty()) && self.can_be_replayed();
         is_known.then(|| seconds(self.ideal_runtime(window)))
     }
 }

@@ -14,8 +14,8 @@ const SAMPLES_PER_TRACK: usize = 4096;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Network {
+    /// Either is 0 if the sizes of the messages do not differ enough to tell.
     pub latency_s: f64,
-    /// 0 if the sizes of the messages do not differ enough to tell.
     pub seconds_per_byte: f64,
 }
 

@@ -95,10 +95,14 @@ pub fn efficiencies_as_json(efficiencies: &Efficiencies) -> Value {
 }
 
 pub fn network_as_json(network: Network) -> Value {
-    json!({ "latency_s": network.latency_s, "bytes_per_s": network.seconds_per_byte.recip() })
+    json!({ "latency_s": Some(network.latency_s).filter(|&it| it > 0.0), "bytes_per_s": network.seconds_per_byte.recip() })
 }
 
 pub fn describe_network(network: Network) -> String {
+    if network.latency_s == 0.0 && network.seconds_per_byte > 0.0 {
+        let bandwidth = Unit::new("bytes").format(network.seconds_per_byte.recip());
+        return format!("The trace's messages show a bandwidth of {bandwidth}/s, and do not tell the latency.");
+    }
     let bandwidth = match network.seconds_per_byte {
         0.0 => ", and do not tell the bandwidth".into(),
         inverse => format!(" and a bandwidth of {}/s", Unit::new("bytes").format(inverse.recip())),

@@ -102,7 +102,12 @@ pub fn build(
         let time = moment[0].time;
         // What ends at this time belongs to the call that ends, and what starts to the call that starts.
         let was_in_mpi = thread.is_in_mpi();
-        let is_early = |item: &Item| kind::is_counter(item.kind) || item.kind == kind::RECEIVE && was_in_mpi;
+        let was_posting = thread.open.last().is_some_and(|open| open.known.is_immediate);
+        let is_early = |item: &Item| match item.kind {
+            kind::RECEIVE => was_in_mpi,
+            kind::POST => was_posting,
+            other => kind::is_counter(other),
+        };
         moment.iter().filter(|item| is_early(item)).for_each(|item| thread.take_record(item, messages));
         moment.iter().for_each(|item| thread.take_change(item, moment));
         if moments.peek().is_none() {
