@@ -45,6 +45,8 @@ pub enum Command {
     Ranks(ranks::RanksArguments),
     /// Study a series of runs: its efficiency, and what scales worst
     Scaling(scaling::ScalingArguments),
+    /// Say what is wrong, where and why, and what fixing it would gain
+    Diagnose(Box<super::diagnose::DiagnoseArguments>),
     /// List the callers and callees of a function
     Calls(function::CallsArguments),
     /// Print a source file with the cost at each line

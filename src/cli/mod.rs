@@ -1,6 +1,7 @@
 //! The command line. Results go to standard output, and warnings to standard error.
 
 mod arguments;
+mod diagnose;
 mod diff;
 mod export;
 mod filters;
@@ -47,6 +48,7 @@ fn run(arguments: Arguments) -> Result<ExitCode> {
         Some(Command::Diff(arguments)) => return diff::run(*arguments).map(verdict),
         Some(Command::Ranks(arguments)) => ranks::run(&arguments),
         Some(Command::Scaling(arguments)) => scaling::run(&arguments),
+        Some(Command::Diagnose(arguments)) => diagnose::run(&arguments),
         Some(Command::Calls(arguments)) => function::calls(&arguments),
         Some(Command::Source(arguments)) => function::source(&arguments),
         Some(Command::Merge(arguments)) => merge::run(&arguments),

@@ -215,6 +215,13 @@ impl Finding {
     }
 }
 
+impl Stretch {
+    pub fn describe(&self) -> String {
+        let [start, end] = [self.start_s, self.end_s].map(|time| crate::model::Unit::new("s").format(time));
+        format!("{}{}from {start} to {end}", self.label, if self.label.is_empty() { "" } else { ", " })
+    }
+}
+
 impl Place {
     pub fn node_path(&self) -> NodePath {
         NodePath::of_names(self.path.iter().map(String::as_str))

@@ -83,14 +83,14 @@ impl Change {
         lines
     }
 
-    /// The few call paths that explain most of the difference, largest first, and then the largest that moved.
-    pub fn findings(&self) -> Vec<Finding> {
+    /// At most `limit` call paths, largest first, down to `least_part` of the largest.
+    pub fn largest_changes(&self, limit: usize, least_part: f64) -> Vec<Finding> {
         let (tree, unit) = (self.sides[1].tree(), &self.sides[1].series.metric.unit);
         let size = |item: &Item| (item.values[1] - item.values[0]).abs();
         let mut items = self.items();
-        if items.len() > MAX_FINDINGS {
-            items.select_nth_unstable_by(MAX_FINDINGS, |a, b| size(b).total_cmp(&size(a)));
-            items.truncate(MAX_FINDINGS);
+        if items.len() > limit {
+            items.select_nth_unstable_by(limit, |a, b| size(b).total_cmp(&size(a)));
+            items.truncate(limit);
         }
         items.sort_by(|a, b| size(b).total_cmp(&size(a)).then(a.node.cmp(&b.node)));
         let place = |node: NodeId| {
@@ -115,9 +115,13 @@ impl Change {
                 change: values[1] - values[0],
             }
         };
-        let mut findings: Vec<Finding> =
-            items.iter().filter(|item| size(item) >= LEAST_PART * size(&items[0])).map(finding).collect();
+        items.iter().filter(|item| size(item) >= least_part * size(&items[0])).map(finding).collect()
+    }
 
+    /// The few call paths that explain most of the difference, largest first, and then the largest that moved.
+    pub fn findings(&self) -> Vec<Finding> {
+        let (tree, unit) = (self.sides[1].tree(), &self.sides[1].series.metric.unit);
+        let mut findings = self.largest_changes(MAX_FINDINGS, LEAST_PART);
         let mut moved: Vec<NodeId> = self.moves.iter().map(|(node, _)| *node).collect();
         moved.sort_by(|&a, &b| self.envelope.total(b).total_cmp(&self.envelope.total(a)));
         moved.dedup();

@@ -1,6 +1,7 @@
 //! Formulas over metrics, for derived metrics and for conditions.
 
 mod completion;
+mod conditions;
 mod parser;
 
 use std::ops::Range;
@@ -14,6 +15,7 @@ use crate::error::Error;
 use crate::model::{Dimension, Run, Unit};
 
 pub use completion::{Completion, complete};
+pub use conditions::Condition;
 use parser::{FUNCTIONS, STATISTICS};
 
 /// Written `NAME = FORMULA`.

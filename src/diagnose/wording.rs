@@ -1,0 +1,171 @@
+//! Turns a group of symptoms into a finding.
+
+use super::catalog::{Piece, Replay, Report};
+use super::evidence::{Evidence, ranked};
+use super::grouping::{Group, Suspect};
+use super::search::Search;
+use super::{Finding, Gain, Place, Proof, Symptom, filter};
+use crate::error::Result;
+use crate::model::{NodeId, RankSet, Tree};
+use crate::query::function_of;
+use crate::text::{NOT_MEASURED, capitalised, clipped, listed, percent};
+
+const MOST_LISTED: usize = 3;
+
+pub fn names(tree: &Tree, node: NodeId) -> Vec<String> {
+    tree.stack(node).into_iter().map(|node| tree.name(node).into()).collect()
+}
+
+/// A C++ function goes without its arguments.
+fn label(tree: &Tree, node: NodeId) -> String {
+    if node == NodeId::ROOT {
+        return "code outside the recorded calls".into();
+    }
+    let label = tree.label(node);
+    let cut = label.find('(').filter(|&at| at > 0 && label.len() > 40 && !label[..at].ends_with([' ', '.', ':']));
+    clipped(cut.map_or(label, |at| &label[..at]), 70).into()
+}
+
+/// The node after its caller.
+pub fn short_path(tree: &Tree, node: NodeId) -> String {
+    match tree.parent(node).map(|caller| function_of(tree, caller)).filter(|&caller| caller != NodeId::ROOT) {
+        Some(caller) => format!("{} › {}", label(tree, caller), label(tree, node)),
+        None if node == NodeId::ROOT => "the whole run".into(),
+        None => label(tree, node),
+    }
+}
+
+fn on_ranks(evidence: &Evidence<'_>, ranks: &[u32]) -> String {
+    match (ranks.len(), evidence.subject.ranks.len()) {
+        (0, _) | (_, 1) => String::new(),
+        (some, all) if some == all => " on all ranks".into(),
+        _ => format!(" on {}", ranks.iter().copied().collect::<RankSet>().describe()),
+    }
+}
+
+fn word(evidence: &Evidence<'_>, suspect: &Suspect<'_, '_>, name: &str) -> Result<String> {
+    let (tree, case, cause) = (evidence.subject.tree(), &suspect.symptom().case, suspect.cause);
+    let with_share = |text: String, share: f64| format!("{text} ({})", percent(share));
+    Ok(match name {
+        "path" => short_path(tree, suspect.node),
+        "on_ranks" => on_ranks(evidence, &evidence.ranks(case)?),
+        "cause" => cause.map_or("the code before it".into(), |cause| label(tree, cause.node)),
+        "on_cause_ranks" => on_ranks(evidence, cause.map_or(&[], |cause| &cause.ranks)),
+        "causes" => {
+            let parts = cause.iter().flat_map(|cause| &cause.parts).filter(|(_, part)| *part >= 0.05);
+            let parts = listed(parts.map(|&(node, part)| with_share(label(tree, node), part)), MOST_LISTED);
+            if parts.is_empty() { "no single function".into() } else { parts }
+        }
+        "hosts" => listed(cause.and_then(|cause| evidence.slow_hosts(cause)).unwrap_or_default(), MOST_LISTED),
+        "places" => {
+            let places = ranked(case.costs.iter().copied());
+            listed(
+                places.iter().take(MOST_LISTED).map(|&(node, cost)| with_share(short_path(tree, node), cost)),
+                MOST_LISTED,
+            )
+        }
+        "functions" => {
+            listed(case.by_function(tree).iter().take(MOST_LISTED).map(|part| label(tree, part.node)), MOST_LISTED)
+        }
+        "detail" => evidence.detail(case),
+        _ => evidence.value(name, case)?.map_or(NOT_MEASURED.into(), |value| evidence.style(name).format(value)),
+    })
+}
+
+fn filled(evidence: &Evidence<'_>, suspect: &Suspect<'_, '_>, template: &[Piece]) -> Result<String> {
+    let fill = |piece: &Piece| match piece {
+        Piece::Text(text) => Ok(text.clone()),
+        Piece::Name(name) => word(evidence, suspect, name),
+    };
+    template.iter().map(fill).collect()
+}
+
+fn joined(texts: Vec<String>) -> String {
+    texts.into_iter().filter(|text| !text.is_empty()).collect::<Vec<_>>().join(" ")
+}
+
+fn explanation(evidence: &Evidence<'_>, suspect: &Suspect<'_, '_>) -> Result<String> {
+    suspect.chain.iter().map(|one| filled(evidence, suspect, &one.rule.explanation)).collect::<Result<_>>().map(joined)
+}
+
+/// A reason of a kind of its own stands for the symptom.
+fn title(suspect: &Suspect<'_, '_>) -> String {
+    let start = suspect.chain.iter().rposition(|one| one.rule.kind.is_some()).unwrap_or(0);
+    match &suspect.chain[start..] {
+        [first, .., last] => format!("{}: {}", capitalised(&first.rule.title), last.rule.title),
+        only => capitalised(&only[0].rule.title),
+    }
+}
+
+fn gain(evidence: &Evidence<'_>, group: &Group<'_, '_>, may_replay: bool) -> Result<Option<Gain>> {
+    let (lead, cases): (_, Vec<_>) = (group.lead(), group.0.iter().map(|one| &*one.symptom().case).collect());
+    let replay = lead.finest(|rule| rule.replay).filter(|replay| may_replay && *replay != Replay::None);
+    if let Some(gain) = replay.map(|replay| evidence.replayed(replay, &cases)).transpose()?.flatten() {
+        return Ok(Some(gain));
+    }
+    let Some(formula) = lead.finest(|rule| rule.gain.as_ref()) else {
+        return Ok((lead.rule().report == Report::Problem).then(|| evidence.estimated(group.severity())));
+    };
+    Ok(evidence.evaluate(formula, cases[0])?.filter(|share| share.is_finite()).map(|share| evidence.estimated(share)))
+}
+
+pub fn finding(search: &Search<'_, '_>, group: &Group<'_, '_>, may_replay: bool) -> Result<Finding> {
+    let (evidence, lead) = (search.evidence, group.lead());
+    let (tree, symptom) = (evidence.subject.tree(), lead.symptom());
+    let mut sentences = vec![explanation(evidence, lead)?];
+    // What another way of looking says about the same time is worth telling, once.
+    let (mut others, mut told): (Vec<_>, _) = (group.0[1..].iter().collect(), vec![lead.rule().name.as_str()]);
+    let mut is_new_view = |one: &&Suspect<'_, '_>| {
+        let is_new =
+            one.rule().overlaps != lead.rule().overlaps && !told.contains(&one.rule().name.as_str()) && told.len() < 2;
+        is_new.then(|| told.push("")).is_some()
+    };
+    let views: Vec<_> = others.extract_if(.., |one| is_new_view(one)).collect();
+    views.iter().try_for_each(|one| explanation(evidence, one).map(|text| sentences.push(text)))?;
+    let place = |one: &&Suspect<'_, '_>| {
+        let what = if one.rule().name == lead.rule().name {
+            String::new()
+        } else {
+            format!("{}, ", one.kind().replace('_', " "))
+        };
+        format!("{} ({what}{})", short_path(tree, one.node), percent(one.severity()))
+    };
+    sentences.extend(
+        (!others.is_empty()).then(|| format!("It also shows in {}.", listed(others.iter().map(place), MOST_LISTED))),
+    );
+
+    let advice = |one: &Suspect<'_, '_>| {
+        let start = one.chain.iter().rposition(|it| it.rule.kind.is_some()).unwrap_or(0);
+        let finest = one.chain[start + 1..].iter().rfind(|it| !it.rule.advice.is_empty());
+        finest
+            .into_iter()
+            .chain([&one.chain[start]])
+            .map(|it| filled(evidence, one, &it.rule.advice))
+            .collect::<Result<_>>()
+            .map(joined)
+    };
+    let in_phase = symptom.children.iter().map(|&child| &search.tested[child]).filter(|one| one.is_accepted());
+    let with_cause = std::iter::once(lead).chain(views.iter().copied()).find(|one| one.cause.is_some()).unwrap_or(lead);
+    let proof = lead.finest(|rule| rule.proof.clone()).unwrap_or_default();
+    let is_function = lead.rule().split() == super::catalog::Split::Function;
+    Ok(Finding {
+        kind: lead.kind().into(),
+        title: title(lead),
+        severity: group.severity(),
+        confidence: lead.chain.iter().filter_map(|one| one.rule.confidence).reduce(f64::min).or(Some(1.0)),
+        path: names(tree, if is_function { function_of(tree, lead.node) } else { lead.node }),
+        ranks: evidence.ranks(&symptom.case)?,
+        cause: with_cause.cause.map(|cause| Place { path: names(tree, cause.node), ranks: cause.ranks.clone() }),
+        explanation: joined(sentences),
+        evidence: lead.chain.iter().flat_map(|one| one.hypothesis.evidence.clone()).collect(),
+        gain: gain(evidence, group, may_replay)?,
+        advice: advice(with_cause)?,
+        time: evidence.slow_stretch(&symptom.case)?.or(in_phase.into_iter().find_map(|one| one.stretch.clone())),
+        also: (group.0[1..].iter())
+            .map(|one| Symptom { kind: one.rule().name.clone(), severity: one.severity(), path: names(tree, one.node) })
+            .collect(),
+        hypothesis: Some(lead.chain[lead.chain.len() - 1].hypothesis.id.clone()),
+        proof: Some(Proof { metric: proof.metric.as_ref().and_then(|name| evidence.metric_name(name)), ..proof }),
+        filter_file: lead.rule().has_filter_file.then(|| filter::for_score_p(evidence, &symptom.case)).transpose()?,
+    })
+}
