@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Takes the pictures in this folder from a real window. Needs Xvfb, xdotool, ImageMagick and a Vulkan driver.
+# Makes every picture in this folder. Needs Xvfb, xdotool, ImageMagick, a Vulkan driver, Chromium, poppler-utils, and
+# pdflatex with IEEEtran and Latin Modern.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 if [ "${1:-}" != --on-screen ]; then
@@ -9,13 +10,30 @@ fi
 XDG_DATA_HOME=$(mktemp -d)
 export XDG_DATA_HOME WINIT_X11_SCALE_FACTOR=1
 trap 'rm -r "$XDG_DATA_HOME"' EXIT
+PATH=${CALLSCAPE_FOLDER:-$PWD/target/release}:$PATH
+scratch=$XDG_DATA_HOME/figures
+mkdir "$scratch"
+ln -s "$PWD/assets" "$scratch"
+
+# The gallery's commands run as the manual prints them.
+sed -n '/^## Gallery/,$p' docs/figures.md | sed -n '/^```sh/,/^```/{/^```/!p}' > "$scratch/gallery.sh"
+cp screenshots/page.tex "$scratch"
+(cd "$scratch" && bash -e gallery.sh && for _ in text references; do pdflatex -interaction=batchmode page; done)
+for figure in "$scratch"/*.pdf; do
+    pdftoppm -r 170 -png -singlefile "$figure" "screenshots/figure-$(basename "$figure" .pdf)"
+done
+as_root=()
+[ "$(id -u)" -ne 0 ] || as_root=(--no-sandbox)
+chromium --headless --disable-gpu --disable-background-networking --disable-component-update --disable-sync \
+    --no-first-run --hide-scrollbars "${as_root[@]}" --user-data-dir="$scratch/browser" --window-size=1200,1100 \
+    --screenshot=screenshots/report.png "$scratch/report.html" 2> /dev/null
 
 # shoot NAME 'KEYS' ARGUMENTS..., where :WORD among the keys finds a command
 shoot() {
     local name=$1 keys=$2
     shift 2
     rm -rf "$XDG_DATA_HOME/callscape"
-    target/release/callscape "$@" &
+    callscape "$@" &
     xdotool search --sync --onlyvisible --class callscape windowfocus --sync mousemove 900 930 sleep 2
     for key in $keys; do
         case $key in

@@ -2,7 +2,15 @@
 "use strict";
 
 /** @typedef {[number | null, number, number, number, number, string, string]} StoredNode */
-/** @typedef {{names: string[][], colours: string[][], nodes: StoredNode[], zoom: number, notes: Record<number, string>}} Tree */
+/**
+ * @typedef {object} Tree
+ * @property {string[][]} names
+ * @property {string[][]} colours
+ * @property {StoredNode[]} nodes
+ * @property {number} zoom
+ * @property {Record<number, string>} notes
+ * @property {[number, number | null, number | null][]} findings
+ */
 
 const ROW = 22;
 const MOST_CALLERS = 6;
@@ -40,6 +48,8 @@ function drawIcicle() {
   const callees = tree.nodes.map(() => []);
   tree.nodes.forEach(([caller], node) => caller !== null && callees[caller].push(node));
   let zoom = tree.zoom;
+  /** @type {Map<number, HTMLElement>} */
+  const boxes = new Map();
 
   /** @param {number} row @param {number} left @param {number} width @param {number} colour */
   function addBox(row, left, width, colour) {
@@ -64,6 +74,7 @@ function drawIcicle() {
     box.classList.toggle("found", isFound(node));
     box.classList.toggle("noted", node in tree.notes);
     tooltips.set(box, [forms[0], numbers, tree.notes[node] ?? []].flat().join("\n"));
+    boxes.set(node, box);
     box.onclick = () => zoomTo(node === zoom ? tree.nodes[node][0] ?? node : node);
     return box;
   }
@@ -80,10 +91,35 @@ function drawIcicle() {
     icicle.scrollTop = 0;
   }
 
+  /** A node that does not show hands its badge to the nearest caller that does. */
+  function addBadges() {
+    /** @type {Map<HTMLElement, number>} */
+    const taken = new Map();
+    for (const [number, ...ends] of tree.findings) {
+      ends.forEach((end, isCause) => {
+        let node = end;
+        while (node !== null && !boxes.has(node)) node = tree.nodes[node][0];
+        const box = node === null ? undefined : boxes.get(node);
+        if (!box) return;
+        const badge = icicle.appendChild(document.createElement("a"));
+        Object.assign(badge, { href: `#finding-${number}`, textContent: `${number}${node === end ? "" : "…"}` });
+        badge.className = isCause ? "badge cause" : "badge";
+        const shift = (taken.get(box) ?? 0) + badge.offsetWidth + 2;
+        const right = box.offsetLeft + Math.max(box.offsetWidth, (box.offsetWidth + shift) / 2);
+        Object.assign(badge.style, { top: `${box.offsetTop + 3}px`, left: `${Math.max(0, right - shift)}px` });
+        box.style.paddingRight = `${Math.min(shift, box.offsetWidth)}px`;
+        taken.set(box, shift);
+        const title = element(`finding-${number}`).querySelector("h3")?.textContent;
+        tooltips.set(badge, `${isCause ? "The cause of finding" : "Finding"} ${number}\n${title}`);
+      });
+    }
+  }
+
   function draw() {
     ruler.font = "12px Inter, Helvetica, Arial, sans-serif";
     const full = icicle.clientWidth;
     icicle.replaceChildren();
+    boxes.clear();
     /** @type {number[]} */
     const callers = [];
     for (let node = tree.nodes[zoom][0]; node !== null; node = tree.nodes[node][0]) callers.push(node);
@@ -108,6 +144,7 @@ function drawIcicle() {
       }
       rows = Math.max(rows, row + (crowd >= 0.5 ? 2 : 1));
     }
+    addBadges();
     icicle.style.height = `${rows * ROW}px`;
     const matches = tree.nodes.filter((_, node) => isFound(node)).length;
     element("matches").textContent = search.value && `${matches} call path${matches === 1 ? "" : "s"}`;
@@ -115,6 +152,10 @@ function drawIcicle() {
     if (icicle.clientWidth < full) draw();
   }
 
+  for (const [number, symptom] of tree.findings) {
+    const link = /** @type {HTMLElement} */ (element(`finding-${number}`).querySelector("a"));
+    link.onclick = () => zoomTo(symptom === null ? 0 : tree.nodes[symptom][0] ?? 0);
+  }
   search.oninput = draw;
   addEventListener("resize", draw);
   addEventListener("keydown", (event) => event.key === "Escape" && zoomTo(0));

@@ -56,6 +56,8 @@ pub enum Command {
     Bookmark,
     Annotate(Annotation),
     Highlight,
+    NextFinding,
+    SwitchBadges,
     RemoveAnnotations,
     Undo,
     Redo,
@@ -108,6 +110,9 @@ pub const TABLE: &[(Command, &str, Option<KeyboardShortcut>)] = &[
     (Command::Highlight, "Highlight its path, or no longer", shifted(Key::H)),
     (Command::Annotate(Annotation::Name), "Rename the function…", plain(Key::F2)),
     (Command::RemoveAnnotations, "Remove all notes, highlights and names", None),
+    (Command::NextFinding, "Go to the next finding", plain(Key::Period)),
+    (Command::SwitchBadges, "Show or hide the findings' badges", plain(Key::Comma)),
+    (Command::Show(PaneKind::Diagnosis), "The diagnosis and its hypotheses", None),
     (Command::Search, "Search", with(Modifiers::COMMAND, Key::F)),
     (Command::NextMatch, "Select the next match", plain(Key::N)),
     (Command::Clear, "Clear the search, the selection, the zoom", plain(Key::Escape)),
@@ -255,6 +260,8 @@ impl Command {
                     .replace("Questionmark", "?")
                     .replace("Slash", "/")
                     .replace("Equals", "=")
+                    .replace("Period", ".")
+                    .replace("Comma", ",")
             })
             .unwrap_or_default()
     }

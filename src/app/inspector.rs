@@ -50,6 +50,7 @@ impl Inspector {
             return remark(ui, &error, style::theme(ui).error);
         }
         ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+            super::findings::details::show(ui, session);
             if let Some(path) = session.state.selection.as_ref().filter(|_| session.selection().is_none()) {
                 let name = clipped(path.last_name().unwrap_or_default(), 80);
                 let place =

@@ -46,7 +46,7 @@ impl Layout {
                 (2.1, beside(&[Polymetric, Callers, Scaling], &[Ring, Changes], 0.6)),
             ],
         };
-        rows.push((1.0, tabs(&[Table, Functions, Source, Ranks, HeatMap, Clusters, Runs])));
+        rows.push((1.0, tabs(&[Table, Functions, Source, Ranks, HeatMap, Clusters, Runs, PaneKind::Diagnosis])));
         Self::Column(rows)
     }
 

@@ -9,6 +9,7 @@ mod dialogs;
 mod editor;
 mod export;
 mod filters;
+mod findings;
 mod history;
 mod inspector;
 mod launch;
@@ -120,6 +121,7 @@ impl App {
         self.session.receive();
         self.session.wanted_layout.take().iter().for_each(|layout| self.workspace.restore(layout));
         self.take_dropped_files(ui);
+        findings::refresh(ui, &mut self.session);
         if !self.dialogs.is_open() {
             self.session.commands.extend(Command::typed(ui.ctx(), self.had_focus));
         }
@@ -133,7 +135,7 @@ impl App {
         if let Some(shown) = self.session.shown() {
             let (side, width) = (Frame::new().fill(theme.panel).inner_margin(10), ui.available_width());
             let runs =
-                Panel::left("runs").frame(side).default_size((width * 0.135).min(220.0)).size_range(130.0..=420.0);
+                Panel::left("runs").frame(side).default_size((width * 0.145).min(250.0)).size_range(130.0..=420.0);
             runs.show(ui, |ui| runs_panel::show(ui, &mut self.session));
             let inspector = Panel::right("inspector").frame(side).default_size(292.0).size_range(240.0..=600.0);
             inspector.show(ui, |ui| self.inspector.show(ui, &mut self.session, &shown));
@@ -156,6 +158,7 @@ impl App {
         let is_shown = |id| ui.ctx().viewport(|viewport| viewport.this_pass.widgets.contains(id));
         self.had_focus = ui.memory(|memory| memory.focused()).is_some_and(is_shown);
         self.session.finish_frame();
+        findings::refresh(ui, &mut self.session);
         if !ui.input(|input| input.pointer.any_down()) {
             self.session.preferences.layout = self.workspace.layout();
             if let Err(error) = self.store.keep(&self.session.preferences) {
@@ -193,6 +196,8 @@ impl App {
             Command::Annotate(kind) => dialogs.ask_for_annotation(session, kind),
             Command::Highlight => annotating::switch_highlight(session),
             Command::RemoveAnnotations => annotating::remove_all(session),
+            Command::NextFinding => findings::choose_next(session),
+            Command::SwitchBadges => session.state.findings.is_hidden ^= true,
             Command::Undo => session.travel(History::undo),
             Command::Redo => session.travel(History::redo),
             Command::Filter(filter) => session.filter(filter),

@@ -35,11 +35,13 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
         }
     }
     let longest = runs.iter().filter_map(|run| run.wall_time()).fold(0.0, f64::max);
-    let list = ScrollArea::vertical().id_salt("runs").max_height(ui.available_height() * 0.5);
+    let list = ScrollArea::vertical().id_salt("runs").max_height(ui.available_height() * 0.33);
     list.show_rows(ui, ROW_HEIGHT, runs.len(), |ui, range| {
         range.for_each(|index| run_row(ui, session, &runs, index, longest))
     });
 
+    ui.add_space(8.0);
+    super::findings::list::show(ui, session);
     ui.add_space(8.0);
     super::bookmarks::list(ui, session);
     ui.add_space(10.0);

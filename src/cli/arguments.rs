@@ -275,6 +275,8 @@ pub struct LookArguments {
     pub place: PlaceArguments,
     #[command(flatten)]
     series: scaling::SeriesArguments,
+    #[command(flatten)]
+    pub findings: super::overlay::OverlayArguments,
 }
 
 impl PlaceArguments {
@@ -301,6 +303,7 @@ impl LookArguments {
         state.timeline.hidden.extend(&self.without);
         state.timeline.matrix = self.matrix.or(state.timeline.matrix);
         self.series.apply(&mut state.scaling);
+        self.findings.apply(&mut state.findings);
         state.scaling.shows_self |= self.own;
         state.source_path.extend(self.source_path.iter().cloned());
     }

@@ -70,8 +70,8 @@ pub fn run(arguments: &DiagnoseArguments) -> Result<()> {
         return output::print(|out| files.try_for_each(|(name, text)| writeln!(out, "# ---- {name}\n\n{text}")));
     }
     let (format, mut view) = (arguments.table.format()?, arguments.request.view(None)?);
-    let mut settings = DiagnosisSettings::default();
-    arguments.search.apply(&mut settings);
+    arguments.search.apply(&mut view.state.findings.search);
+    let settings = view.state.findings.search.clone();
     arguments.series.apply(&mut view.state.scaling);
     // A slip in these shows before a long read.
     let catalog = Catalog::load(&settings.rules)?;
@@ -86,8 +86,8 @@ pub fn run(arguments: &DiagnoseArguments) -> Result<()> {
     if view.state.data.filters().is_some() || view.state.data.metric.is_some() {
         output::note("a diagnosis is of all the time in the whole tree, whatever the filters and the metric");
     }
-    let mut opened = arguments.request.open_view(view, None, Needs::Least, file)?;
-    let diagnosis = diagnose(&mut opened.evaluator, &opened.state, &settings, &Progress::default())?;
+    let mut opened = arguments.request.open_view(view, None, None, Needs::Least, file)?;
+    let diagnosis = diagnose(&mut opened.evaluator, &opened.state.as_diagnosed(), &settings, &Progress::default())?;
     if let Some(path) = &arguments.filter_file {
         match diagnosis.findings.iter().find_map(|finding| finding.filter_file.as_ref()) {
             Some(text) => write_atomically(path, |out| out.write_all(text.as_bytes()))?,

@@ -9,6 +9,7 @@ mod function;
 mod info;
 mod merge;
 mod output;
+mod overlay;
 mod phases;
 mod ranks;
 mod recording;

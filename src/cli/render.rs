@@ -84,6 +84,7 @@ impl FigureArguments {
             callouts: self.callouts.or(recipe.callouts),
             theme: recipe.theme,
             depth: recipe.depth,
+            findings: recipe.findings,
         };
     }
 }
@@ -97,7 +98,7 @@ pub fn run(RenderArguments { output: path, figure, request, look }: &RenderArgum
     recipe.width = recipe.width.or((format == FigureFormat::Pdf).then_some(Length::millimetres(180.0)));
     // A slip should not wait for the inputs to load.
     Paper::new(recipe)?;
-    let mut opened = request.open_view(view, Some(&look.place), Needs::Least, Some(path))?;
+    let mut opened = request.open_view(view, Some(look), Some(&look.place), Needs::Least, Some(path))?;
     let figure = Figure::new(&mut opened.evaluator, &opened.state, &opened.figure, &Progress::default())?;
     save_figure(&figure, path)?.iter().for_each(|warning| output::warn(warning));
     Ok(())

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::arguments::{DataArguments, LookArguments, PlaceArguments, ReadingArguments};
 use super::{filters, output};
+use crate::diagnose::Diagnosis;
 use crate::error::{Error, Result};
 use crate::export::write_atomically;
 use crate::import::Inputs;
@@ -11,8 +12,8 @@ use crate::model::NodeId;
 use crate::progress::Progress;
 use crate::query::compare::Comparison;
 use crate::query::ranks::Clusters;
-use crate::query::recipe::Recipe;
-use crate::query::{DataChoice, Evaluator, Measure, Needs, Picture, SavedView, ViewState};
+use crate::query::recipe::{Panel, Recipe};
+use crate::query::{DataChoice, Evaluator, Measure, Needs, Picture, SavedView, View, ViewState};
 
 #[derive(clap::Args)]
 pub struct Request {
@@ -60,7 +61,9 @@ impl Opened {
 impl Request {
     /// The saved view, if there is one, with the options laid over it. Its inputs are empty if none are named.
     pub fn view(&self, look: Option<&LookArguments>) -> Result<SavedView> {
-        let (file, paths) = match &self.paths[..] {
+        let (findings, paths): (Vec<PathBuf>, Vec<PathBuf>) =
+            self.paths.iter().cloned().partition(|path| look.is_some() && Diagnosis::is_in(path));
+        let (file, paths) = match &paths[..] {
             [path] if self.view_file.is_none() && SavedView::is_one(path) => (Some(path), &[][..]),
             paths => (self.view_file.as_ref(), paths),
         };
@@ -95,6 +98,10 @@ impl Request {
         }
         self.comparing.apply(&mut view.state.data, self.data.reduce)?;
         view.state.data.transforms.extend(self.filters.0.iter().cloned());
+        view.figure.findings |= !findings.is_empty() || look.is_some_and(|look| look.findings.are_asked_for());
+        if !findings.is_empty() {
+            view.state.findings.files = findings;
+        }
         look.into_iter().for_each(|look| look.apply(&mut view.state));
         Ok(view)
     }
@@ -115,12 +122,13 @@ impl Request {
         needs: Needs,
         output: Option<&Path>,
     ) -> Result<Opened> {
-        self.open_view(self.view(look)?, place, needs, output)
+        self.open_view(self.view(look)?, look, place, needs, output)
     }
 
     pub fn open_view(
         &self,
         mut view: SavedView,
+        look: Option<&LookArguments>,
         place: Option<&PlaceArguments>,
         needs: Needs,
         output: Option<&Path>,
@@ -180,6 +188,13 @@ impl Request {
                 .chunks_exact(2)
                 .try_for_each(|note| find(&note[0]).map(|node| state.set_note(node, &note[1])))?;
             state.highlights.extend(place.highlight.iter().map(find).collect::<Result<Vec<_>>>()?);
+        }
+        if let Some(proof) = look.map(|look| look.findings.choose(&mut evaluator, state)).transpose()?.flatten()
+            && view.figure.panels.is_empty()
+        {
+            // Only a view of the tree shows the cause beside the symptom.
+            let tree = (!proof.nests() && proof != View::Polymetric).then_some(View::Icicle);
+            view.figure.panels = tree.into_iter().chain([proof]).map(Panel::of).collect();
         }
         if let Some(path) = &self.save_view {
             let text = view.text(path)?;

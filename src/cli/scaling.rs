@@ -109,7 +109,7 @@ pub fn run(arguments: &ScalingArguments) -> Result<()> {
     let mut view = arguments.request.view(None)?;
     arguments.series.apply(&mut view.state.scaling);
     let (format, progress) = (arguments.table.format()?, &Progress::default());
-    let mut opened = arguments.request.open_view(view, None, Needs::Least, arguments.table.file())?;
+    let mut opened = arguments.request.open_view(view, None, None, Needs::Least, arguments.table.file())?;
     let (picture, settings) = (opened.picture()?, &opened.state.scaling);
     let sweep = Sweep::new(&picture.measure, &picture.loaded, settings, progress)?;
     let table = RunTable::new(&picture, settings, progress)?;

@@ -35,7 +35,7 @@ pub fn run(WindowArguments { request, look }: WindowArguments) -> Result<()> {
         ));
     }
     // A function's bare name stands for a call path only once the tree is known.
-    if request.needs_runs() || (!is_piped && look.place.names_nodes()) {
+    if request.needs_runs() || (!is_piped && (look.place.names_nodes() || look.findings.names_one())) {
         view.state = request.open(Some(&look), Some(&look.place), Needs::Least, None)?.state;
     }
     let Err(reason) = open(view.clone(), &look) else { return Ok(()) };

@@ -12,6 +12,7 @@ mod grouping;
 mod history;
 mod inputs;
 mod search;
+mod showing;
 mod wording;
 
 pub use catalog::{Catalog, Strategy};
@@ -19,6 +20,7 @@ pub use finding::{
     Diagnosis, Experiment, Finding, Gain, Hypothesis, Observation, Place, Proof, Stretch, Symptom, Verdict,
 };
 pub use inputs::key;
+pub use showing::gather;
 
 use crate::error::Result;
 use crate::progress::Progress;

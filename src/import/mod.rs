@@ -185,3 +185,12 @@ fn members<'a>(inputs: &'a [Input], faults: &mut Faults, job: Job<'_>) -> Result
 fn first_error<T>(results: Vec<Result<T>>) -> Result<Vec<T>> {
     results.into_iter().collect()
 }
+
+/// The start of a plain file as text, for telling Callscape's own small files from profiles.
+pub fn first_words(path: &std::path::Path, bytes: u64) -> Option<String> {
+    use std::io::Read;
+    let file = path.is_file().then(|| std::fs::File::open(path).ok()).flatten()?;
+    let mut start = Vec::new();
+    decoded(file).take(bytes).read_to_end(&mut start).ok()?;
+    Some(String::from_utf8_lossy(&start).into())
+}

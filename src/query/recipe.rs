@@ -30,6 +30,8 @@ pub struct Recipe {
     pub depth: Option<u32>,
     /// The most nodes in a panel that are named from outside.
     pub callouts: Option<u32>,
+    /// Whether the findings are drawn on it.
+    pub findings: bool,
 }
 
 impl Recipe {

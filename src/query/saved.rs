@@ -40,11 +40,7 @@ impl SavedView {
     }
 
     pub fn is_one(path: &Path) -> bool {
-        use std::io::Read;
-        let mut start = Vec::new();
-        let read =
-            path.is_file() && std::fs::File::open(path).and_then(|file| file.take(256).read_to_end(&mut start)).is_ok();
-        read && String::from_utf8_lossy(&start).contains(MARK)
+        crate::import::first_words(path, 256).is_some_and(|start| start.contains(MARK))
     }
 
     pub fn read(path: &Path) -> Result<Self> {
@@ -79,8 +75,12 @@ impl SavedView {
 
     fn paths(&mut self) -> impl Iterator<Item = &mut PathBuf> {
         let states = [&mut self.state].into_iter().chain(self.bookmarks.iter_mut().map(|bookmark| &mut bookmark.state));
-        self.inputs.paths.iter_mut().flatten().chain(states.flat_map(|state| &mut state.source_path))
+        self.inputs.paths.iter_mut().flatten().chain(states.flat_map(of_state))
     }
+}
+
+fn of_state(state: &mut ViewState) -> impl Iterator<Item = &mut PathBuf> {
+    state.source_path.iter_mut().chain(&mut state.findings.files).chain(&mut state.findings.search.rules)
 }
 
 fn folder_of(file: &Path) -> PathBuf {

@@ -7,7 +7,7 @@ use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
 use super::scaling::ScalingSettings;
-use super::{Derivation, Transform};
+use super::{Derivation, FindingsState, Transform};
 use crate::model::{NodePath, RankSet};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -25,6 +25,8 @@ pub struct ViewState {
     pub rank_chart: RankSettings,
     pub scaling: ScalingSettings,
     pub timeline: super::timeline::TimelineSettings,
+    #[serde(skip_serializing_if = "FindingsState::is_plain")]
+    pub findings: FindingsState,
     /// Folders in which to look for source files.
     pub source_path: Vec<std::path::PathBuf>,
     #[serde(skip_serializing_if = "Vec::is_empty")]

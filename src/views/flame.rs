@@ -121,7 +121,16 @@ impl<'a> Layout<'a> {
         let whole = stage.picture.arrangement.extent(NodeId::ROOT);
         let visible = window.left * whole..window.right * whole;
         let points_per_cost = f64::from(size.x) / (visible.end - visible.start);
-        Self { stage, scene: Scene::new(size), window, direction, is_detailed, edges: &[], visible, points_per_cost }
+        Self {
+            stage,
+            scene: Scene::of_tree(size),
+            window,
+            direction,
+            is_detailed,
+            edges: &[],
+            visible,
+            points_per_cost,
+        }
     }
 
     fn run(mut self) -> Flame {
@@ -214,7 +223,13 @@ impl<'a> Layout<'a> {
         // The value may cost a name its arguments and scopes, but no part of the name itself.
         if let Some(value) = stage.caption_beside(node, TYPE_SIZE, room - 10.0) {
             room -= text_width(&value, TYPE_SIZE) + 10.0;
-            self.scene.labels.push(Label::new(value, TYPE_SIZE, mix(ink, fill, 0.28), area.right_center(), Align::Max));
+            self.scene.labels.push(Label::new(
+                value,
+                TYPE_SIZE,
+                stage.faint_ink(ink, fill),
+                area.right_center(),
+                Align::Max,
+            ));
         }
         if let Some((name, _)) = stage.labels.fit(node, TYPE_SIZE, room) {
             self.scene.labels.push(Label::new(name, TYPE_SIZE, ink, area.left_center(), Align::Min));

@@ -4,6 +4,7 @@
 
 mod axes;
 pub mod figure;
+pub mod findings;
 pub mod flame;
 mod flow;
 mod font;
@@ -11,6 +12,7 @@ pub mod highlight;
 mod labels;
 pub mod legend;
 mod matrix;
+mod occupancy;
 pub mod pair;
 pub mod polymetric;
 mod prose;
@@ -30,8 +32,8 @@ pub mod treemap;
 pub use axes::round_marks;
 pub use font::{INTER, INTER_BOLD, cut_to_fit, has_glyph, text_width};
 pub use labels::Labels;
-pub use scene::{Camera, Hit, Label, Line, Mark, Outline, Placement, Ribbon, Scene, Sector, Target};
-pub use shorten::shorter_forms;
+pub use scene::{Badging, Camera, Hit, Label, Line, Mark, Outline, Placement, Ribbon, Scene, Sector, Target};
+pub use shorten::{shortened, shorter_forms};
 pub use stage::{LEAST_TYPE, Stage, skyline_bars, skyline_width};
 pub use study::{Question, Study};
 pub use theme::{Texture, Theme, mix};

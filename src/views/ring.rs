@@ -76,7 +76,7 @@ pub fn shrunk(size: Vec2, part: f32) -> Vec2 {
 pub fn layout(stage: &Stage<'_>, size: Vec2, settings: RingSettings, camera: Camera) -> Scene {
     let mut layout = Layout {
         stage,
-        scene: Scene::new(size),
+        scene: Scene::of_tree(size),
         kind: settings.layout,
         centre: camera.screen_from_world((size / 2.0).to_pos2()),
         radii: radii(stage, radius(size), settings).into_iter().map(|radius| radius * camera.scale).collect(),
@@ -130,7 +130,7 @@ impl Layout<'_> {
             self.scene.labels.push(Label::new(
                 value,
                 TYPE_SIZE,
-                mix(ink, fill, 0.28),
+                stage.faint_ink(ink, fill),
                 self.centre + shift,
                 Align::Center,
             ));

@@ -23,6 +23,18 @@ pub struct Scene {
     pub hits: Vec<Hit>,
     /// In a figure, what the page is to write in the room that the view left for its title.
     pub title: Option<String>,
+    pub badging: Badging,
+}
+
+/// Where the badge of a finding goes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Badging {
+    /// It is no view of the tree.
+    #[default]
+    Nowhere,
+    OnNode,
+    /// The node's size means something.
+    BesideNode,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -113,6 +125,7 @@ pub enum Target {
         places: Range<usize>,
     },
     Subject(Arc<Subject>),
+    Badge(Arc<super::findings::Badge>),
     /// A control that sets how many of a node's callees show.
     Callees {
         node: NodeId,
@@ -234,6 +247,18 @@ impl Label {
         }
     }
 
+    /// Points along its middle line, which stop `inset` short of both ends.
+    pub fn spine(&self, inset: f32) -> Vec<Pos2> {
+        let (half, middle) = ((self.width() / 2.0 - inset).max(0.0), self.middle());
+        match self.placement {
+            Placement::Straight { angle, .. } => [-half, half].map(|it| middle + Vec2::angled(angle) * it).into(),
+            Placement::Curved { centre, radius, angle } => {
+                let (start, end) = (angle - half / radius, angle + half / radius);
+                Sector { centre, inner: radius, outer: radius, start, end }.arc(radius).collect()
+            }
+        }
+    }
+
     pub fn bold(self) -> Self {
         Self { is_bold: true, ..self }
     }
@@ -248,6 +273,11 @@ impl Placement {
 impl Scene {
     pub fn new(size: Vec2) -> Self {
         Self { size, ..Self::default() }
+    }
+
+    /// Its nodes take the badges of findings.
+    pub fn of_tree(size: Vec2) -> Self {
+        Self { badging: Badging::OnNode, ..Self::new(size) }
     }
 
     pub fn bounds(&self) -> Rect {
@@ -305,6 +335,7 @@ impl Scene {
                 &mut label.placement;
             *point += offset;
         }
+        self.badging = self.badging.max(other.badging);
         self.lines.append(&mut other.lines);
         self.marks.append(&mut other.marks);
         self.strokes.append(&mut other.strokes);

@@ -1,7 +1,16 @@
 //! Ever shorter forms of a function's name. Templates and arguments go first, and then the outer scopes.
 
+use crate::text::clipped;
+
 /// Compilers append these to a name after a dot.
 const CLONE_SUFFIXES: &[&str] = &["constprop", "isra", "part", "cold", "llvm", "lto_priv", "_omp_fn", "omp_outlined"];
+
+/// The longest form of at most `most` characters, or else the start of the shortest.
+pub fn shortened(name: &str, most: usize) -> String {
+    let forms = shorter_forms(&clipped(name, 4000));
+    let fitting = forms.iter().find(|form| form.chars().count() <= most).or(forms.last());
+    clipped(fitting.map_or(name, String::as_str), most).into()
+}
 
 /// The first is `name` itself.
 pub fn shorter_forms(name: &str) -> Vec<String> {

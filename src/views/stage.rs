@@ -32,6 +32,12 @@ impl Stage<'_> {
     pub fn type_size(&self, size: f32) -> f32 {
         if self.is_figure { size.max(LEAST_TYPE) } else { size }
     }
+
+    /// For a number beside a name. On paper it must not fade much.
+    pub fn faint_ink(&self, ink: Color32, fill: Color32) -> Color32 {
+        mix(ink, fill, if self.is_figure { 0.14 } else { 0.28 })
+    }
+
     /// The colour that stands for the node, whatever is being searched for.
     pub fn colour(&self, node: NodeId) -> Color32 {
         let (picture, theme) = (self.picture, self.theme);
@@ -116,6 +122,7 @@ impl Stage<'_> {
         match target {
             Target::Node(node) => (tree.label(*node).into(), picture.describe(*node)),
             Target::Subject(subject) => (subject.title.clone(), subject.numbers.clone()),
+            Target::Badge(badge) => (badge.title.clone(), badge.details.clone()),
             Target::Crowd { parent, places } => {
                 let (arrangement, sizes) = (&picture.arrangement, &picture.sizes);
                 let crowd = &arrangement.all_children()[places.clone()];

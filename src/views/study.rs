@@ -146,7 +146,10 @@ impl Study {
             Self::Pair(sides) => 22.0 + sides[0].height(width).max(sides[1].height(width)),
             Self::Flow(_) => (width * 0.5).max(260.0),
             Self::Chart(_) => (width * 0.36).max(210.0),
-            Self::HeatMap(study) => (66.0 + 18.0 * study.rows.len() as f32).min((width * 0.4).max(276.0)),
+            Self::HeatMap(study) => {
+                let rows = study.rows.iter().filter(|row| row.mean.abs() >= 0.005 * study.rows[0].mean.abs());
+                (66.0 + 14.0 * rows.count() as f32 + 3.0 * study.rows.len().min(4) as f32).min((width * 0.4).max(276.0))
+            }
             Self::Clusters(study) => 80.0 + ranks::CLUSTER_ROW * study.all.len() as f32,
             Self::Scaling(_) => (width * 0.42).max(320.0),
             Self::Timeline(timeline) => timeline.height(width),

@@ -22,7 +22,7 @@ enum Tile {
 }
 
 pub fn layout(stage: &Stage<'_>, size: Vec2) -> Scene {
-    let (by_value, theme, mut scene) = (&stage.picture.by_value, stage.theme, Scene::new(size));
+    let (by_value, theme, mut scene) = (&stage.picture.by_value, stage.theme, Scene::of_tree(size));
     let mut pending = vec![(stage.zoom, scene.bounds().shrink(1.0), false)];
     while let Some((outer, cell, is_odd)) = pending.pop() {
         let heir = |&node: &NodeId| {
@@ -91,14 +91,14 @@ fn add_header(stage: &Stage<'_>, [outer, node]: [NodeId; 2], fill: ecolor::Color
     let (ink, mut anchor) = (stage.theme.ink_on(fill), area.left_center());
     if let Some(value) = stage.caption_beside(node, TYPE_SIZE, room - 8.0) {
         room -= text_width(&value, TYPE_SIZE) + 8.0;
-        scene.labels.push(Label::new(value, TYPE_SIZE, mix(ink, fill, 0.28), area.right_center(), Align::Max));
+        scene.labels.push(Label::new(value, TYPE_SIZE, stage.faint_ink(ink, fill), area.right_center(), Align::Max));
     }
     let spare = (room - stage.labels.least_width(node, TYPE_SIZE) - 34.0).min(room * 0.45);
     if let Some((name, _)) = stage.labels.fit(outer, TYPE_SIZE, spare).filter(|_| outer != node && spare > 50.0) {
         let tree = stage.picture.tree();
         let text = format!("{name} {}", if tree.parent(node) == Some(outer) { "› " } else { "› … › " });
         let width = text_width(&text, TYPE_SIZE);
-        scene.labels.push(Label::new(text, TYPE_SIZE, mix(ink, fill, 0.28), anchor, Align::Min));
+        scene.labels.push(Label::new(text, TYPE_SIZE, stage.faint_ink(ink, fill), anchor, Align::Min));
         (anchor.x, room) = (anchor.x + width, room - width);
     }
     scene.labels.extend(

@@ -15,6 +15,7 @@ mod folded;
 mod formats;
 mod layouts;
 mod merge;
+mod overlay;
 mod ranks;
 mod readers;
 mod recording;
@@ -41,6 +42,8 @@ mod window_driver;
 mod window_exploring;
 #[cfg(feature = "gui")]
 mod window_exporting;
+#[cfg(feature = "gui")]
+mod window_findings;
 #[cfg(feature = "gui")]
 mod window_scaling;
 #[cfg(all(feature = "gui", target_os = "linux"))]

@@ -52,7 +52,7 @@ fn names_stay_text() {
     assert!(folder.text("top in^^M --format markdown").contains(r"| `` a\|b`c `` |"));
     folder.text("top in^^M -o top.tex");
     let latex = folder.read("top.tex");
-    let name = r"\texttt{{[}x]\textbackslash{}y\_\{\%\}{-}{-}{\ifdefined\Umathcode 日\else[U+65E5]\fi}}";
+    let name = r"\texttt{{[}x]\textbackslash{}y\_\{\%\}-{}-{\ifdefined\Umathcode 日\else[U+65E5]\fi}}";
     assert!(latex.contains(name) && latex.contains(r"\toprule") && !latex.contains("^^"), "{latex}");
     folder.refuses("top in^^M -o top.xls", &["top.xls", ".csv, .md or .tex"]);
     folder.refuses("top in^^M --format csv -o in^^M", &["one of the inputs"]);

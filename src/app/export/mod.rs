@@ -75,6 +75,7 @@ impl ExportSheet {
         if recipe.width.is_none() {
             Preset::Ieee.apply(recipe);
         }
+        recipe.findings |= session.state.findings.chosen.is_some();
         match (&recipe.panels[..], pane.view()) {
             ([], view) => recipe.panels = vec![Panel::of(view.unwrap_or(View::Icicle))],
             ([only], Some(view)) if *only == Panel::of(only.view) => recipe.panels = vec![Panel::of(view)],
@@ -180,7 +181,7 @@ impl ExportSheet {
         if product == Product::Report && !self.reports_figure {
             recipe.panels.clear();
         }
-        Order { product, state: session.state.clone(), recipe }
+        Order { product, state: session.state.clone(), recipe, diagnosis: session.diagnosis() }
     }
 
     fn settings(&mut self, ui: &mut Ui, session: &mut Session) {

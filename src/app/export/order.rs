@@ -1,10 +1,11 @@
 //! What the export sheet asks a worker to make.
 
 use std::path::Path;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use eframe::egui::ColorImage;
 
+use crate::diagnose::Diagnosis;
 use crate::error::{Error, Result};
 use crate::export::{FigureFormat, Report, TableFormat, TreeExport, TreeFormat, raster, save_figure, write_atomically};
 use crate::progress::Progress;
@@ -28,6 +29,8 @@ pub struct Order {
     pub product: Product,
     pub state: ViewState,
     pub recipe: Recipe,
+    /// `None` while the window has none.
+    pub diagnosis: Option<Arc<Diagnosis>>,
 }
 
 pub enum Clipping {
@@ -48,7 +51,10 @@ impl Order {
     pub fn figure(&self, evaluator: &Mutex<Evaluator>, progress: &Progress) -> Result<Figure> {
         let mut evaluator = locked(evaluator);
         progress.check()?;
-        Figure::new(&mut evaluator, &self.state, &self.recipe, progress)
+        match &self.diagnosis {
+            Some(known) => Figure::with_findings(&mut evaluator, &self.state, &self.recipe, Some(known), progress),
+            None => Figure::new(&mut evaluator, &self.state, &self.recipe, progress),
+        }
     }
 
     /// Of a table, or else the figure's SVG.

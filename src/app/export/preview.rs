@@ -1,8 +1,8 @@
 //! What will be written, made by the code that writes it.
 
 use eframe::egui::{
-    Align, ColorImage, Frame, Image, Label, Layout, Rect, RichText, ScrollArea, Sense, TextureHandle, TextureOptions,
-    Ui, Vec2, vec2,
+    Align, Color32, ColorImage, Frame, Image, Label, Layout, Rect, RichText, ScrollArea, Sense, TextureHandle,
+    TextureOptions, Ui, Vec2, vec2,
 };
 
 use super::order::{Order, Product, image};
@@ -28,7 +28,7 @@ enum Zoom {
 }
 
 enum Content<I> {
-    Page { image: I, size: Vec2, facts: String, warnings: Vec<String> },
+    Page { image: I, size: Vec2, paper: Color32, facts: String, warnings: Vec<String> },
     Text(String),
 }
 
@@ -80,11 +80,12 @@ impl Preview {
     fn show_content(&self, ui: &mut Ui, room: Vec2) {
         let inset = Frame::new().inner_margin(MARGIN);
         match &self.shown {
-            Some(Ok(Content::Page { image, size, .. })) => {
+            Some(Ok(Content::Page { image, size, paper, .. })) => {
                 let (area, response) =
                     ui.allocate_exact_size((*size + Vec2::splat(2.0 * MARGIN)).max(room), Sense::hover());
                 response.accessible_name("Preview");
                 let corner = ((area.center() - *size / 2.0) * ui.pixels_per_point()).round() / ui.pixels_per_point();
+                ui.painter().rect_filled(Rect::from_min_size(corner, *size).expand(MARGIN / 2.0), 2.0, *paper);
                 Image::new(image).paint_at(ui, Rect::from_min_size(corner, *size));
             }
             Some(Ok(Content::Text(text))) => {
@@ -104,9 +105,9 @@ impl Preview {
         let asked = (order.clone(), self.zoom, if self.zoom == Zoom::Fit { room } else { Vec2::ZERO });
         if let Some(outcome) = self.task.as_ref().and_then(Task::poll) {
             let uploaded = |content| match content {
-                Content::Page { image, size, facts, warnings } => {
+                Content::Page { image, size, paper, facts, warnings } => {
                     let image = ui.ctx().load_texture("preview", image, TextureOptions::LINEAR);
-                    Content::Page { image, size, facts, warnings }
+                    Content::Page { image, size, paper, facts, warnings }
                 }
                 Content::Text(text) => Content::Text(text),
             };
@@ -131,8 +132,9 @@ impl Preview {
             let image = image(&figure, dpi, &mut warnings)?;
             let size = vec2(image.size[0] as f32, image.size[1] as f32) * points / dpi;
             let (scale, unit) = if figure.paper.is_print() { (25.4, "mm") } else { (POINTS_PER_INCH, "pixels") };
+            let paper = figure.paper.theme.canvas;
             let facts = format!("{:.0} × {:.0} {unit}", inches.x * scale, inches.y * scale);
-            Ok(Content::Page { image, size, facts, warnings })
+            Ok(Content::Page { image, size, paper, facts, warnings })
         }));
     }
 }

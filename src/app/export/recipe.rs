@@ -157,6 +157,7 @@ fn words(ui: &mut Ui, recipe: &mut Recipe) {
             recipe.callouts = (!is_shown).then_some(0);
         }
     });
+    row(ui, "", |ui| ui.checkbox(&mut recipe.findings, "Draw the findings"));
     row(ui, "Levels", |ui| count(ui, "Levels", &mut recipe.depth, 500));
 }
 

@@ -6,7 +6,7 @@ use eframe::egui::{CursorIcon, Pos2, Rect, Response, RichText, Sense, Stroke, Ui
 use super::{Drawn, PaneKind};
 use crate::app::commands::Command;
 use crate::app::session::Session;
-use crate::app::{annotating, filters, paint, style};
+use crate::app::{annotating, filters, findings, paint, style};
 use crate::model::NodeId;
 use crate::text::{clipped, printable};
 use crate::views::{Camera, Scene, Stage, Target, highlight};
@@ -64,6 +64,7 @@ impl Canvas {
     pub fn show(&self, ui: &Ui, mut scene: Scene, stage: &Stage<'_>, session: &mut Session) -> Drawn {
         highlight::add_paths(&mut scene, stage, &session.state.highlights);
         highlight::add_note_marks(&mut scene, stage, &session.state.notes);
+        findings::badges(session).iter().for_each(|overlay| overlay.draw(&mut scene, stage));
         self.answer(ui, self.pointed(&scene).filter(|_| !self.response.dragged()), stage, session);
         paint::scene(&ui.painter_at(self.rect), self.origin(), &scene);
         let (painter, theme, tree) = (ui.painter_at(self.rect.expand(2.0)), stage.theme, stage.picture.tree());
@@ -102,6 +103,7 @@ impl Canvas {
             Some(Target::Crowd { places, .. }) if response.clicked() => {
                 session.select(stage.picture.arrangement.all_children()[places.start]);
             }
+            Some(Target::Badge(badge)) if response.clicked() => findings::choose_next_of(session, &badge.numbers),
             Some(Target::Subject(subject)) => match (subject.node, &subject.ranks) {
                 (Some(node), _) => answer_node(response, node, session),
                 (None, Some(ranks)) if response.clicked() || response.secondary_clicked() => {

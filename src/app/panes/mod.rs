@@ -8,7 +8,7 @@ mod indices;
 mod pair;
 mod polymetric;
 mod ring;
-mod rows;
+pub(super) mod rows;
 mod runs;
 mod series_controls;
 mod source;
@@ -48,10 +48,11 @@ pub enum PaneKind {
     Timeline,
     Matrix,
     Indices,
+    Diagnosis,
 }
 
 impl PaneKind {
-    pub const ALL: [Self; 19] = [
+    pub const ALL: [Self; 20] = [
         Self::Icicle,
         Self::Flame,
         Self::Ring,
@@ -71,6 +72,7 @@ impl PaneKind {
         Self::Timeline,
         Self::Matrix,
         Self::Indices,
+        Self::Diagnosis,
     ];
 
     /// `None` for one that makes no figure.
@@ -89,7 +91,13 @@ impl PaneKind {
             Self::Scaling => View::Scaling,
             Self::Timeline => View::Timeline,
             Self::Matrix => View::Matrix,
-            Self::Table | Self::Changes | Self::Functions | Self::Source | Self::Runs | Self::Indices => return None,
+            Self::Table
+            | Self::Changes
+            | Self::Functions
+            | Self::Source
+            | Self::Runs
+            | Self::Indices
+            | Self::Diagnosis => return None,
         })
     }
 
@@ -100,6 +108,7 @@ impl PaneKind {
             None if self == Self::Changes => "Changes",
             None if self == Self::Source => "Source",
             None if self == Self::Runs => "Runs",
+            None if self == Self::Diagnosis => "Diagnosis",
             None if self == Self::Indices => "Indices",
             None => "Table",
         }
@@ -112,6 +121,7 @@ impl PaneKind {
             (Self::Ring, _) => Box::<ring::RingPane>::default(),
             (Self::Polymetric, _) => Box::<polymetric::PolymetricPane>::default(),
             (Self::Timeline, _) => Box::<timeline::TimelinePane>::default(),
+            (Self::Diagnosis, _) => Box::<super::findings::SearchPane>::default(),
             (Self::Indices, _) => Box::<indices::IndicesPane>::default(),
             (_, Some(view)) => Box::new(study::StudyPane::new(view)),
             (Self::Functions, _) => Box::<functions::FunctionsPane>::default(),

@@ -7,6 +7,7 @@ use super::canvas::{answer_node, node_menu};
 use super::rows::{ROW_HEIGHT, TYPE_SIZE, cells, header, paint_backdrop, paint_bar, paint_change, scroll_area};
 use super::{Drawn, Pane};
 use crate::app::commands::Arrow;
+use crate::app::findings;
 use crate::app::session::{Session, Shown};
 
 use crate::app::widgets::paint_cell;
@@ -165,9 +166,12 @@ impl TablePane {
             stage.fill(node),
         );
         name_cell.min.x = twisty.right() + 13.0;
-        if let Some((name, _)) = stage.labels.fit(node, TYPE_SIZE, name_cell.width()) {
-            paint_cell(ui, name_cell, Align::Min, &name, TYPE_SIZE, theme.text);
-        }
+        let badges = findings::badges(session).map(|it| it.badges_of_row(tree, node, row.is_open)).unwrap_or_default();
+        let room = name_cell.width() - badges.iter().map(|badge| badge.size().x + 6.0).sum::<f32>();
+        let (name, width) = stage.labels.fit(node, TYPE_SIZE, room).unwrap_or_default();
+        paint_cell(ui, name_cell, Align::Min, &name, TYPE_SIZE, theme.text);
+        let mut next = name_cell.left_center() + vec2(width + 6.0, 0.0);
+        badges.into_iter().for_each(|badge| next.x += findings::badge_button(ui, session, badge, next));
         cells(rect, columns).skip(1).for_each(|(field, cell)| paint_number(ui, stage, node, field, cell));
     }
 }

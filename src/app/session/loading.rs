@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 use super::{Activity, Session};
 use crate::app::history::History;
 use crate::app::task::Task;
+use crate::diagnose::Diagnosis;
 use crate::error::Error;
 use crate::import::{Inputs, Loaded, with_more_runs};
 use crate::model::Run;
@@ -37,6 +38,11 @@ impl Session {
         match &paths[..] {
             [path] if SavedView::is_one(path) => match SavedView::read(path) {
                 Ok(view) => self.open_view(view, Placing::Replace),
+                Err(error) => self.banner = Some(error.to_string()),
+            },
+            [path] if Diagnosis::is_in(path) => match Diagnosis::read(path) {
+                Ok(_) if self.runs.is_empty() => self.banner = Some("open the run first, and then its findings".into()),
+                Ok(_) => self.state.findings.files = paths,
                 Err(error) => self.banner = Some(error.to_string()),
             },
             _ => {

@@ -62,6 +62,7 @@ pub struct Session {
     pub(super) saving: Option<Activity>,
     pub(super) bookmarks: Vec<Bookmark>,
     pub(super) figure: Recipe,
+    pub(super) findings: super::findings::Findings,
     pub(super) preferences: Preferences,
     /// From a view that has just been opened, for the tiles to take.
     pub(super) wanted_layout: Option<serde_json::Value>,
@@ -102,6 +103,7 @@ impl Session {
             state: ViewState::default(),
             bookmarks: Vec::new(),
             figure: Recipe::default(),
+            findings: Default::default(),
             preferences,
             wanted_layout: None,
             inputs: Inputs::default(),
@@ -141,6 +143,10 @@ impl Session {
         self.shown.as_ref().map(|shown| &shown.picture)
     }
 
+    pub fn diagnosis(&self) -> Option<Arc<crate::diagnose::Diagnosis>> {
+        self.findings.diagnosis()
+    }
+
     pub(super) fn evaluator(&self) -> Arc<Mutex<Evaluator>> {
         self.evaluator.clone()
     }
@@ -155,7 +161,10 @@ impl Session {
     }
 
     pub(super) fn is_busy(&self) -> bool {
-        !self.loads.is_empty() || self.evaluation.is_some() || self.lookups[1].is_some()
+        !self.loads.is_empty()
+            || self.evaluation.is_some()
+            || self.lookups[1].is_some()
+            || self.findings.activity().is_some()
     }
 
     pub(super) fn wait_for(&mut self, lookup: Activity) {
@@ -169,7 +178,10 @@ impl Session {
 
     pub(super) fn activity(&self) -> Option<Activity> {
         let loading = self.loads.first().map(Load::activity).or_else(|| self.saving.clone());
-        loading.or(self.evaluation.as_ref().map(|task| task.activity("Computing"))).or(self.lookups[1].clone())
+        loading
+            .or(self.evaluation.as_ref().map(|task| task.activity("Computing")))
+            .or(self.lookups[1].clone())
+            .or(self.findings.activity())
     }
 
     pub(super) fn cancel(&mut self) {

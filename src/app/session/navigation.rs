@@ -72,12 +72,14 @@ impl Session {
         self.zoom_to(parent.unwrap_or(NodeId::ROOT));
     }
 
-    /// One thing at a time: the error, the search, the selection, the zoom.
+    /// One thing at a time: the error, the search, the finding, the selection, the zoom.
     pub(in crate::app) fn clear(&mut self) {
         if self.banner.is_some() {
             self.banner = None;
         } else if !self.state.search.is_empty() {
             self.state.search.clear();
+        } else if self.state.findings.chosen.is_some() {
+            self.state.findings.chosen = None;
         } else if self.state.selection.is_some() {
             self.deselect();
         } else {

@@ -34,7 +34,7 @@ pub fn run(arguments: &WhatIfArguments) -> Result<()> {
     if view.state.data.ranks.is_some() {
         return Err(Error::Request("a prediction is of all ranks; --scale FUNCTION=0.5@0-3 changes only some".into()));
     }
-    let mut opened = arguments.request.open_view(view, None, Needs::Least, arguments.output.as_deref())?;
+    let mut opened = arguments.request.open_view(view, None, None, Needs::Least, arguments.output.as_deref())?;
     let (data, progress) = (&opened.state.data, Progress::default());
     let as_measured = DataChoice { what_if: Vec::new(), ..data.clone() };
     let shown = super::sole_run(&opened.measure)?;

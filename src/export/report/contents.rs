@@ -1,6 +1,9 @@
 //! What goes into a report: whatever the data can show.
 
+use std::sync::Arc;
+
 use super::{Explorer, Report};
+use crate::diagnose::gather;
 use crate::error::Result;
 use crate::progress::Progress;
 use crate::query::recipe::{Length, Palette, Panel, Recipe};
@@ -9,6 +12,7 @@ use crate::query::tables::Topic;
 use crate::query::{Evaluator, Needs, Picture, View, ViewState, describe_run};
 use crate::text::listed;
 use crate::views::figure::{Figure, Paper};
+use crate::views::findings::Overlay;
 use crate::views::{Labels, Stage, legend};
 
 const WIDTH: f32 = 1100.0;
@@ -19,7 +23,15 @@ impl Report {
     /// A figure that `recipe` describes comes first.
     pub fn new(evaluator: &mut Evaluator, state: &ViewState, recipe: &Recipe, progress: &Progress) -> Result<Self> {
         let mut state = state.clone();
-        let own = (!recipe.panels.is_empty()).then(|| Figure::new(evaluator, &state, &on_page(recipe), progress));
+        let diagnosis = gather(evaluator, &state, progress).map(Arc::new);
+        // A fault in the user's own files is theirs to mend. Data that cannot be diagnosed still has its report.
+        if !(state.findings.files.is_empty() && state.findings.search == Default::default()) {
+            diagnosis.as_ref().map_err(Clone::clone)?;
+        }
+        let draw = |evaluator: &mut Evaluator, state: &ViewState, recipe: &Recipe| {
+            Figure::with_findings(evaluator, state, &on_page(recipe), diagnosis.as_ref().ok(), progress)
+        };
+        let own = (!recipe.panels.is_empty()).then(|| draw(evaluator, &state, recipe));
         let mut figures = Vec::from_iter(own.transpose()?.map(|figure| ("Figure", figure)));
         state.data.comparison.iter_mut().for_each(|comparison| comparison.look.is_side_by_side = false);
         let picture = evaluator.picture(&state, Needs::Spread, progress)?;
@@ -28,8 +40,10 @@ impl Report {
             && picture.loaded.len() > 1
             && Sweep::new(&picture.measure, &picture.loaded, &state.scaling, progress).is_ok();
         for (title, view) in views(&picture, is_series) {
-            let recipe = on_page(&Recipe { panels: vec![Panel::of(view)], ..Recipe::default() });
-            figures.push((title, Figure::new(evaluator, &state, &recipe, progress)?));
+            let findings = view == View::Polymetric && diagnosis.as_ref().is_ok_and(|it| !it.findings.is_empty());
+            let recipe =
+                Recipe { panels: vec![Panel::of(view)], subtitle: Some(String::new()), findings, ..Recipe::default() };
+            figures.push((title, draw(evaluator, &state, &recipe)?));
         }
         let topics = [Topic::Runs, Topic::Scaling].into_iter().filter(|_| is_series);
         let topics = topics.chain([Topic::Functions, Topic::Paths]);
@@ -44,12 +58,14 @@ impl Report {
             |comparison| comparison.describe(),
         );
         let facts = Vec::from_iter([picture.heading()].into_iter().chain(choice.filters()));
+        let diagnosis = diagnosis.map(|diagnosis| Overlay::new(&diagnosis, &picture, &state.findings));
         Ok(Self {
             title: recipe.title.clone().filter(|title| !title.is_empty()).unwrap_or(subject),
             subtitle: facts.join(" · "),
             summary: summary(&picture),
             caveats: caveats(&picture),
-            explorer: Explorer::new(&stage, &state),
+            explorer: Explorer::new(&stage, &state, diagnosis.as_ref().ok()),
+            diagnosis,
             legend: Figure::of_scene(paper, "legend", legend::layout(&stage, WIDTH, &|_| true)),
             figures,
             tables,
@@ -66,8 +82,11 @@ fn views(picture: &Picture, is_series: bool) -> Vec<(&'static str, View)> {
     let has_ranks = |measure: &crate::query::Measure| measure.series.has_spread() && measure.series.has_each_rank();
     let sides = picture.change.iter().flat_map(|change| &change.sides);
     let has_ranks = has_ranks(&picture.measure) && sides.into_iter().all(has_ranks);
+    let runs = || picture.change.iter().flat_map(|change| &change.sides).chain([&picture.measure]).map(|it| &it.series);
+    let is_traced = runs().all(|series| series.runs().count() == 1 && series.runs().all(|run| run.has_trace()));
     let all = [
         (true, "The costliest branches", View::Polymetric),
+        (is_traced, "Timeline", View::Timeline),
         (is_series, "Along the series", View::Scaling),
         (has_ranks, "Where the ranks differ", View::HeatMap),
         (has_ranks, "Ranks that behave alike", View::Clusters),

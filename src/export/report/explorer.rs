@@ -10,6 +10,7 @@ use crate::export::figure::Hex;
 use crate::model::NodeId;
 use crate::query::ViewState;
 use crate::text::{clipped, printable};
+use crate::views::findings::Overlay;
 use crate::views::{Stage, shorter_forms};
 
 /// It keeps the file small enough to mail.
@@ -26,6 +27,8 @@ pub struct Explorer {
     nodes: Vec<Node>,
     zoom: usize,
     notes: BTreeMap<usize, String>,
+    /// Each with its number, and the nodes of its symptom and its cause.
+    findings: Vec<(usize, Option<usize>, Option<usize>)>,
     #[serde(skip)]
     pub left_out: usize,
 }
@@ -35,11 +38,13 @@ pub struct Explorer {
 type Node = (Option<usize>, usize, usize, f32, f32, String, String);
 
 impl Explorer {
-    pub fn new(stage: &Stage<'_>, state: &ViewState) -> Self {
+    pub fn new(stage: &Stage<'_>, state: &ViewState, overlay: Option<&Overlay>) -> Self {
         let (picture, tree, arrangement) = (stage.picture, stage.picture.tree(), &stage.picture.arrangement);
         let noted: Vec<_> = state.notes.iter().filter_map(|note| Some((tree.find(&note.node)?, &note.text))).collect();
         let mut kept = costliest(stage);
-        let wanted = noted.iter().map(|(node, _)| *node).chain([stage.zoom]);
+        let pins = || overlay.iter().flat_map(|overlay| &overlay.pins).take(super::MOST_FINDINGS);
+        let pinned = pins().flat_map(|pin| pin.symptom.into_iter().chain(pin.cause));
+        let wanted = noted.iter().map(|(node, _)| *node).chain([stage.zoom]).chain(pinned);
         kept.extend(wanted.flat_map(|node| tree.ancestry(node)).filter(|&node| node >= tree.top()));
         kept.sort_by(|&a, &b| arrangement.start(a).total_cmp(&arrangement.start(b)).then(a.cmp(&b)));
         kept.dedup();
@@ -69,7 +74,9 @@ impl Explorer {
         }
         let with_ink = |fill| [fill, stage.theme.ink_on(fill)].map(|colour| Hex(colour).to_string());
         let with_cost = tree.subtree(tree.top()).filter(|&node| arrangement.extent(NodeId::new(node)) > 0.0).count();
+        let place = |node: Option<NodeId>| places.get(&node?).copied();
         Self {
+            findings: pins().map(|pin| (pin.number, place(pin.symptom), place(pin.cause))).collect(),
             left_out: with_cost.saturating_sub(nodes.len()),
             zoom: places.get(&stage.zoom).copied().unwrap_or(0),
             notes: noted.into_iter().filter_map(|(node, text)| Some((*places.get(&node)?, text.clone()))).collect(),

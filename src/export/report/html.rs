@@ -15,7 +15,7 @@ const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 
 const LONGEST_NAME: usize = 90;
 const LONGEST_TEXT: usize = 1000;
 
-fn text(text: &str) -> Cow<'_, str> {
+pub fn text(text: &str) -> Cow<'_, str> {
     quick_xml::escape::escape(printable(&clipped(text, LONGEST_TEXT)).into_owned())
 }
 
@@ -37,6 +37,7 @@ fn write_body(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     write_list("caveats", &report.caveats, out)?;
     writeln!(out, "</header>\n<main>")?;
     write_explorer(report, out)?;
+    super::findings::write(&report.diagnosis, out)?;
     for (number, (title, figure)) in report.figures.iter().enumerate() {
         let picture = svg(figure, Use::Page(&format!("figure{number}-")));
         writeln!(out, "<section>\n<h2>{title}</h2>\n<figure>{picture}</figure>\n</section>")?;
@@ -46,7 +47,7 @@ fn write_body(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, r#"<div id="tooltip" role="tooltip" hidden></div>"#)
 }
 
-fn write_list(class: &str, lines: &[String], out: &mut dyn Write) -> io::Result<()> {
+pub fn write_list(class: &str, lines: &[String], out: &mut dyn Write) -> io::Result<()> {
     let items: String = lines.iter().map(|line| format!("<li>{}</li>\n", text(line))).collect();
     if lines.is_empty() { Ok(()) } else { writeln!(out, "<ul class=\"{class}\">\n{items}</ul>") }
 }

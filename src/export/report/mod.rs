@@ -2,13 +2,18 @@
 
 mod contents;
 mod explorer;
+mod findings;
 mod html;
 
 use std::io::{self, Write};
 
+use crate::error::Result;
 use crate::query::tables::Table;
 use crate::views::figure::Figure;
+use crate::views::findings::Overlay;
 use explorer::Explorer;
+
+const MOST_FINDINGS: usize = 50;
 
 pub struct Report {
     title: String,
@@ -17,6 +22,8 @@ pub struct Report {
     summary: Vec<String>,
     /// Faults in the data, which the reader cannot see otherwise.
     caveats: Vec<String>,
+    /// Or why there is none.
+    diagnosis: Result<Overlay>,
     explorer: Explorer,
     legend: Figure,
     figures: Vec<(&'static str, Figure)>,

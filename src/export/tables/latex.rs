@@ -56,9 +56,10 @@ fn escaped(text: &str) -> String {
     for character in printable(text).chars() {
         match character {
             '#' | '$' | '%' | '&' | '_' | '{' | '}' => out.extend(['\\', character]),
-            // At the start of a row the line break would take them as its options; the others form ligatures.
-            '[' | '*' | '-' | '\'' | '`' | '!' | '?' => out.extend(['{', character, '}']),
-            ',' if out.ends_with(',') => out.push_str("{},"),
+            // At the start of a row the line break would take them as its options.
+            '[' | '*' | '`' => out.extend(['{', character, '}']),
+            // Two of them form a ligature.
+            '-' | '\'' | ',' if out.ends_with(character) => out.extend(['{', '}', character]),
             _ => match command(character) {
                 Some(command) => out.push_str(command),
                 None if is_in_every_font(character) => out.push(character),

@@ -8,8 +8,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use crate::query::tables::{Cell, Kind, Spelling, Table};
-use crate::text::clipped;
-use crate::views::shorter_forms;
+use crate::views::shortened;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum TableFormat {
@@ -73,10 +72,4 @@ impl<'a> Spelt<'a> {
 
 fn with_unit(title: &str, unit: &str) -> String {
     if unit.is_empty() { title.into() } else { format!("{title} ({unit})") }
-}
-
-fn shortened(name: &str, most: usize) -> String {
-    let forms = shorter_forms(&clipped(name, 4000));
-    let fitting = forms.iter().find(|form| form.chars().count() <= most).or(forms.last());
-    clipped(fitting.map_or(name, String::as_str), most).into()
 }

@@ -161,12 +161,7 @@ impl Table {
             format!("{}: {}{}", change.comparison().describe(), numbers.trim_end_matches(", "), filters(after));
         let mut table = Self::new(if is_by_function { "Changes by function" } else { "Changes" }, caption, fields);
         for (node, [own, total]) in greatest_changes(change, is_by_function, count)? {
-            let remark = match own {
-                _ if !is_by_function && change.is_noise(node, true) => "within noise",
-                [0.0, _] => "new",
-                [_, 0.0] => "gone",
-                _ => "",
-            };
+            let remark = if !is_by_function && change.is_noise(node, true) { "within noise" } else { "" };
             let name = if is_by_function { tree.label(node).into() } else { Cell::of_node(tree, node) };
             let numbers = [own[0], own[1], change.between(own), Change::relative(own), change.between(total)];
             table.push([name].into_iter().chain(numbers.map(Cell::from)).chain([remark.into()]));

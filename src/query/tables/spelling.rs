@@ -27,19 +27,21 @@ impl Table {
         })
     }
 
-    /// Fields of one unit get one prefix, so that they can be compared.
+    /// Fields of one unit get the same prefix and decimals, so that they can be compared.
     pub fn spelling(&self, field: usize) -> Spelling {
         let kind = &self.fields[field].kind;
+        let is_alike = |&other: &usize| match unit_of(kind) {
+            Some(unit) => unit_of(&self.fields[other].kind) == Some(unit),
+            None => other == field,
+        };
+        let stored = || (0..self.fields.len()).filter(is_alike).flat_map(|other| self.sizes(other));
         let (factor, unit) = match kind {
-            Kind::Amount(unit) | Kind::Difference(unit) => {
-                let alike = (0..self.fields.len()).filter(|&other| unit_of(&self.fields[other].kind) == Some(unit));
-                unit.prefixed(alike.flat_map(|other| self.sizes(other)).fold(0.0, f64::max))
-            }
+            Kind::Amount(unit) | Kind::Difference(unit) => unit.prefixed(stored().fold(0.0, f64::max)),
             Kind::Share | Kind::Growth => (100.0, "%".into()),
             Kind::ShareDifference => (100.0, "points".into()),
             Kind::Code | Kind::Words | Kind::Plain | Kind::Ratio => (1.0, String::new()),
         };
-        let sizes = || self.sizes(field).map(|size| size * factor);
+        let sizes = || stored().map(|size| size * factor);
         let decade = |size: Option<f64>| size.map_or(0, |size| size.log10().floor() as i32);
         let (largest, smallest) = (decade(sizes().reduce(f64::max)), decade(sizes().reduce(f64::min)));
         let decimals = match kind {

@@ -3,16 +3,17 @@
 
 use emath::{Pos2, Rect, Vec2, pos2, vec2};
 
-use super::occupancy::{self, Occupancy, Patch};
 use super::stacked;
 use crate::model::NodeId;
-use crate::query::Note;
+use crate::query::ViewState;
 use crate::text::clipped;
+use crate::views::occupancy::{self, Occupancy, Patch};
 use crate::views::prose::Prose;
 use crate::views::{LEAST_TYPE, Label, Line, Outline, Scene, Stage, Target};
 
 /// What a view may grow by, on the side of its leaves.
 const BAND: f32 = 64.0;
+const ATTEMPTS: usize = 3;
 const STEP: f32 = 5.0;
 const REACH: f32 = 260.0;
 /// Of the cost on show.
@@ -36,18 +37,44 @@ struct Sheet<'a> {
 }
 
 /// Of the nodes with no note, `most` get a callout. A note that finds no place goes under the view.
-pub fn add(mut view: Scene, stage: &Stage<'_>, notes: &[Note], most: usize, margin: Margin) -> Scene {
+pub fn add(view: Scene, stage: &Stage<'_>, state: &ViewState, most: usize, margin: Margin) -> Scene {
     let tree = stage.picture.tree();
-    let notes: Vec<(NodeId, &str)> = notes.iter().filter_map(|it| Some((tree.find(&it.node)?, &*it.text))).collect();
-    let unnamed = unnamed(&view, stage, most, &notes);
-    view.labels
-        .retain(|label| !(is_stub(label) && unnamed.iter().any(|(_, outline)| outline.contains(label.middle()))));
+    let with_cost = |path| tree.find(path).filter(|&node| stage.picture.by_value.extent(node) > 0.0);
+    let notes: Vec<(NodeId, &str)> =
+        state.notes.iter().filter_map(|it| Some((with_cost(&it.node)?, &*it.text))).collect();
+    let marked: Vec<NodeId> = state.highlights.iter().chain(&state.selection).filter_map(with_cost).collect();
+    let mut unnamed = unnamed(&view, stage, most, &notes, &marked);
     if notes.is_empty() && unnamed.is_empty() {
         return view;
     }
-    let (width, mut sheet) = (view.size.x, Sheet::new(view, stage, margin));
+    let mut best = attempt(view.clone(), stage, &notes, &unnamed, margin);
+    // One that others have shut in gets the first choice next time.
+    let mut missing = best.1.clone();
+    for _ in 0..ATTEMPTS {
+        let Some(&first) = missing.first() else { break };
+        unnamed[..=first].rotate_right(1);
+        let next = attempt(view.clone(), stage, &notes, &unnamed, margin);
+        missing = next.1.iter().copied().filter(|&place| place > 0).collect();
+        if next.1.len() < best.1.len() {
+            best = next;
+        }
+    }
+    best.0
+}
+
+/// Also gives the places in `unnamed` of those that found no room.
+fn attempt(
+    mut view: Scene,
+    stage: &Stage<'_>,
+    notes: &[(NodeId, &str)],
+    unnamed: &[(NodeId, Outline)],
+    margin: Margin,
+) -> (Scene, Vec<usize>) {
+    let gives_way = |label: &Label| is_stub(label) && unnamed.iter().any(|(_, it)| it.contains(label.middle()));
+    let stubs: Vec<Label> = view.labels.extract_if(.., |label| gives_way(label)).collect();
+    let (tree, width, mut sheet) = (stage.picture.tree(), view.size.x, Sheet::new(view, stage, margin));
     let mut footnotes = Prose::of_size(width, LEAST_TYPE);
-    for (node, text) in notes {
+    for &(node, text) in notes {
         let Some((drawn, outline)) = sheet.scene.nearest_drawn(tree, node) else { continue };
         let is_named = drawn == node && is_named(&sheet.scene, outline);
         let write = |prose: &mut Prose, needs_name: bool| {
@@ -61,20 +88,25 @@ pub fn add(mut view: Scene, stage: &Stage<'_>, notes: &[Note], most: usize, marg
             write(&mut prose, !is_named);
             prose.finish()
         });
-        if !blocks.any(|block| sheet.place(block, outline)) {
+        if !blocks.any(|block| sheet.place(block, outline, f32::MAX)) {
             footnotes.break_line();
             write(&mut footnotes, true);
         }
     }
-    for (node, outline) in unnamed {
+    let (longest, mut missing) = ((0.55 * sheet.scene.size.y).max(110.0), Vec::new());
+    for (place, &(node, outline)) in unnamed.iter().enumerate() {
         let mut prose = Prose::of_size(width, LEAST_TYPE);
         prose.write(&name(stage, node, (0.42 * width).min(190.0)), stage.theme.text, false);
         prose.write_phrase(3.5, &stage.picture.caption(node), stage.theme.weak_text, false);
-        sheet.place(prose.finish(), outline);
+        if !sheet.place(prose.finish(), outline, longest) {
+            missing.push(place);
+            let stub = stubs.iter().find(|stub| outline.contains(stub.middle()));
+            sheet.scene.labels.extend(stub.filter(|stub| sheet.text.claim(occupancy::of_label(stub))).cloned());
+        }
     }
     let mut scene = Scene::new(vec2(width, sheet.used.height().ceil()));
     scene.append(sheet.scene, vec2(0.0, stage.snap(-sheet.used.top())));
-    stacked(width, [scene, footnotes.finish()])
+    (stacked(width, [scene, footnotes.finish()]), missing)
 }
 
 /// In its shortest form, if that fits.
@@ -89,23 +121,29 @@ fn is_named(scene: &Scene, outline: Outline) -> bool {
         Outline::Box(rect) if rect.height() > 42.0 => Outline::Box(rect.with_max_y(rect.top() + 16.0)),
         outline => outline,
     };
-    scene.labels.iter().any(|label| header.contains(label.middle()) && !is_stub(label))
+    scene.labels.iter().any(|label| header.contains(label.middle()) && !is_stub(label) && !label.is_bold)
 }
 
 /// Cut so short that it may be any of several names.
 fn is_stub(label: &Label) -> bool {
-    label.text.contains('…') && label.text.chars().count() < 12
+    !label.is_bold && label.text.contains('…') && label.text.chars().count() < 12
 }
 
-/// The drawn nodes without a label in which most cost ends, forks or changes. Matches of a search come first.
-fn unnamed(scene: &Scene, stage: &Stage<'_>, most: usize, notes: &[(NodeId, &str)]) -> Vec<(NodeId, Outline)> {
+/// The drawn nodes without a label in which most cost ends, forks or changes. What is marked or found comes first.
+fn unnamed(
+    scene: &Scene,
+    stage: &Stage<'_>,
+    most: usize,
+    notes: &[(NodeId, &str)],
+    marked: &[NodeId],
+) -> Vec<(NodeId, Outline)> {
     let (picture, tree) = (stage.picture, stage.picture.tree());
     let merit = |node: NodeId| {
         let passed_on = picture.by_value.children(node).first().map_or(0.0, |&child| picture.by_value.extent(child));
         let whole = picture.by_value.extent(stage.zoom);
         let is_found = picture.matches.as_ref().is_some_and(|matches| matches.contains(node));
         match &picture.change {
-            _ if is_found => 1.0 + picture.by_value.extent(node) / whole,
+            _ if is_found || marked.contains(&node) => 1.0 + picture.by_value.extent(node) / whole,
             Some(change) if change.is_noise(node, true) => 0.0,
             Some(change) => {
                 change.between(change.values(node, true)).abs() / if change.look.is_share { 1.0 } else { whole }
@@ -146,7 +184,7 @@ impl<'a> Sheet<'a> {
     fn new(scene: Scene, stage: &'a Stage<'a>, margin: Margin) -> Self {
         let used = scene.bounds();
         let page = if margin == Margin::Above { used.with_min_y(-BAND) } else { used.with_max_y(used.bottom() + BAND) };
-        let page = page.expand2(vec2(2.5, 0.0));
+        let page = page.expand2(vec2(4.6, 0.0));
         let (mut ink, mut text) = (Occupancy::within(page), Occupancy::within(page));
         let visible = scene.marks.iter().filter(|mark| mark.fill != stage.theme.canvas);
         ink.take(visible.flat_map(|mark| occupancy::of_outline(mark.outline)));
@@ -157,7 +195,7 @@ impl<'a> Sheet<'a> {
     }
 
     /// In the nearest free place that a leader can reach without crossing text. Tells whether there is one.
-    fn place(&mut self, block: Scene, outline: Outline) -> bool {
+    fn place(&mut self, block: Scene, outline: Outline, longest: f32) -> bool {
         let mut anchors = anchors(outline);
         anchors.retain(|&anchor| self.text.is_free(&Patch::of_rect(Rect::from_center_size(anchor, Vec2::splat(3.4)))));
         let Some(&first) = anchors.first() else { return false };
@@ -177,13 +215,16 @@ impl<'a> Sheet<'a> {
         let places = steps().flat_map(|y| steps().map(move |x| Rect::from_min_size(corner + vec2(x, y), block.size)));
         let mut places: Vec<(f32, Rect)> = places
             .filter(|rect| rect.left() >= 0.0 && rect.right() <= self.used.right() && rect.distance_to_pos(first) > 5.0)
+            .filter(|rect| anchors.iter().any(|&anchor| rect.distance_to_pos(anchor) <= longest))
             .map(|rect| (cost(rect), rect))
             .collect();
         places.sort_by(|a, b| a.0.total_cmp(&b.0));
         let with_leader = |(_, rect): (f32, Rect)| {
-            self.ink.is_free(&Patch::of_rect(rect.expand2(vec2(2.5, 1.0)))).then_some(())?;
+            self.ink.is_free(&Patch::of_rect(rect.expand2(vec2(4.5, 1.0)))).then_some(())?;
             let mut leaders = anchors.iter().map(|&anchor| (rect, anchor, end(rect, anchor)));
-            leaders.find(|&(_, from, to)| self.text.is_free(&Patch::of_segment(from, to, 2.0)))
+            leaders.find(|&(_, from, to)| {
+                from.distance(to) <= longest && self.text.is_free(&Patch::of_segment(from, to, 2.0))
+            })
         };
         let Some((rect, from, to)) = places.into_iter().find_map(with_leader) else { return false };
 

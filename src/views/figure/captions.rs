@@ -110,8 +110,9 @@ fn subject(plate: &Plate) -> String {
 fn facts(plate: &Plate) -> Vec<String> {
     let measure = &plate.picture.measure;
     let heading = match plate.view {
-        // It has its own reduction, and says so.
+        // They have their own reductions, and say so.
         View::Scaling | View::Matrix => None,
+        View::Ranks | View::HeatMap | View::Clusters => measure.choice.timing(),
         _ => Some(plate.picture.heading()),
     };
     heading.into_iter().chain(measure.choice.filters()).chain(measure.series.notes.iter().cloned()).collect()
@@ -146,7 +147,12 @@ pub fn legend(plates: &[Plate], panels: &[Drawn], paper: &Paper, width: f32) -> 
     }
     let mut rest = Legend::new(paper.theme, width);
     remarks.iter().for_each(|(title, text)| rest.add_note(title, text));
-    stacked(width, keys.into_iter().chain((!remarks.is_empty()).then(|| rest.finish())))
+    let targets = panels.iter().flat_map(|panel| &panel.scene.hits).map(|hit| &hit.target);
+    let badges =
+        Vec::from_iter(targets.filter_map(|it| if let Target::Badge(badge) = it { Some(&**badge) } else { None }));
+    let findings =
+        plates.iter().find_map(|plate| Some(plate.overlay.as_ref()?.key(&plate.stage(paper), width, &badges)));
+    stacked(width, keys.into_iter().chain((!remarks.is_empty()).then(|| rest.finish())).chain(findings))
 }
 
 fn distinct_keys(count: usize, paper: &Paper, width: f32, key: impl Fn(usize, f32) -> Option<Scene>) -> Vec<Scene> {

@@ -5,24 +5,26 @@
 
 mod callouts;
 mod captions;
-mod occupancy;
 mod panel;
 mod paper;
 mod plates;
 mod rows;
+
+use std::sync::Arc;
 
 use emath::{Vec2, vec2};
 
 pub use paper::Paper;
 pub use plates::MOST_PANELS;
 
-use super::{Scene, Stage, Target, View};
+use super::occupancy::{self, Occupancy};
+use super::{Line, Scene, Stage, Target, View};
+use crate::diagnose::{Diagnosis, gather};
 use crate::error::{Error, Result};
 use crate::progress::Progress;
 use crate::query::recipe::Recipe;
 use crate::query::{Evaluator, ViewState};
 use captions::Captions;
-use occupancy::Occupancy;
 use plates::Plate;
 
 const COLUMN_GAP: f32 = 16.0;
@@ -51,8 +53,20 @@ pub struct Part {
 
 impl Figure {
     pub fn new(evaluator: &mut Evaluator, state: &ViewState, recipe: &Recipe, progress: &Progress) -> Result<Self> {
+        let diagnosis = recipe.findings.then(|| gather(evaluator, state, progress)).transpose()?.map(Arc::new);
+        Self::with_findings(evaluator, state, recipe, diagnosis.as_ref(), progress)
+    }
+
+    /// For a caller that has them already.
+    pub fn with_findings(
+        evaluator: &mut Evaluator,
+        state: &ViewState,
+        recipe: &Recipe,
+        diagnosis: Option<&Arc<Diagnosis>>,
+        progress: &Progress,
+    ) -> Result<Self> {
         let paper = Paper::new(recipe)?;
-        let plates = plates::prepare(evaluator, state, recipe, progress)?;
+        let plates = plates::prepare(evaluator, state, recipe, diagnosis.filter(|_| recipe.findings), progress)?;
         let (margin, width) = (paper.margin, paper.width - 2.0 * paper.margin);
         let is_wide = |plate: &Plate| {
             plate.view == View::Timeline || (plate.view == View::Polymetric && width < 2.0 * LEAST_FOR_TWO)
@@ -110,6 +124,7 @@ impl Figure {
         figure.size = vec2(paper.width, paper.height.unwrap_or((bottom + margin).ceil()));
         figure.add("legend", legend.clone(), vec2(margin, bottom - legend.size.y), None);
         figure.drop_colliding_labels();
+        figure.parts.iter_mut().for_each(|part| clear_textures_under_labels(&mut part.scene, &paper));
         Ok(figure)
     }
 
@@ -141,6 +156,19 @@ impl Figure {
         let mut taken = Occupancy::within(emath::Rect::from_min_size(emath::Pos2::ZERO, self.size).expand(0.5));
         for part in &mut self.parts {
             part.scene.labels.retain(|label| !label.text.is_empty() && taken.claim(occupancy::of_label(label)));
+        }
+    }
+}
+
+/// Hatching would cross the letters.
+fn clear_textures_under_labels(scene: &mut Scene, paper: &Paper) {
+    if scene.marks.iter().all(|mark| paper.theme.printed(mark.fill).1.is_none()) {
+        return;
+    }
+    for label in &scene.labels {
+        let under = scene.marks.iter().rfind(|mark| mark.outline.contains(label.middle())).map(|mark| mark.fill);
+        if let Some((colour, Some(_))) = under.map(|fill| paper.theme.printed(fill)) {
+            scene.strokes.insert(0, Line { points: label.spine(0.3 * label.size), width: label.size, colour });
         }
     }
 }

@@ -4,14 +4,14 @@ use emath::{Vec2, vec2};
 
 use super::callouts::{self, Margin};
 use super::plates::Plate;
-use super::{Paper, occupancy, rows, stacked};
+use super::{Paper, rows, stacked};
 use crate::query::RingSettings;
 use crate::query::recipe::Recipe;
 use crate::views::axes::TITLE_HEIGHT;
 use crate::views::flame::Direction;
 use crate::views::polymetric::Diagram;
 use crate::views::prose::Prose;
-use crate::views::{Camera, LEAST_TYPE, Scene, Stage, Target, View, highlight, ring, treemap};
+use crate::views::{Camera, LEAST_TYPE, Scene, Stage, Target, View, highlight, occupancy, ring, treemap};
 
 const LEAST_HEIGHT: f32 = 40.0;
 
@@ -137,9 +137,10 @@ impl Job<'_> {
         if let Some(outline) = selection.and_then(|node| scene.outline_of(&Target::Node(node))) {
             highlight::add_outline(&mut scene, outline, 1.8, stage.theme.text);
         }
+        plate.overlay.iter().for_each(|overlay| overlay.draw(&mut scene, stage));
         let margin = if plate.view == View::Flame { Margin::Above } else { Margin::Below };
         let most = if plate.view.nests() { most_callouts } else { 0 };
-        drawn.scene = callouts::add(scene, stage, &plate.state.notes, most, margin);
+        drawn.scene = callouts::add(scene, stage, &plate.state, most, margin);
         drawn
     }
 

@@ -3,11 +3,13 @@
 use std::sync::Arc;
 
 use super::Paper;
+use crate::diagnose::Diagnosis;
 use crate::error::{Error, Result};
 use crate::model::NodeId;
 use crate::progress::Progress;
 use crate::query::recipe::{Panel, Recipe, Side};
 use crate::query::{Evaluator, Needs, Picture, ViewState, share_colours};
+use crate::views::findings::Overlay;
 use crate::views::{Labels, Question, Stage, Study, View};
 
 pub const MOST_PANELS: usize = 26;
@@ -22,6 +24,7 @@ pub struct Plate {
     pub study: Option<Study>,
     pub zoom: NodeId,
     pub selection: Option<NodeId>,
+    pub overlay: Option<Overlay>,
     labels: Arc<Labels>,
 }
 
@@ -45,6 +48,7 @@ pub fn prepare(
     evaluator: &mut Evaluator,
     state: &ViewState,
     recipe: &Recipe,
+    diagnosis: Option<&Arc<Diagnosis>>,
     progress: &Progress,
 ) -> Result<Vec<Plate>> {
     let (mut plates, only) = (Vec::<Plate>::new(), [Panel::default()]);
@@ -57,7 +61,12 @@ pub fn prepare(
         if state.data.comparison.is_none() {
             state.colouring = state.colouring.or(model.map(|(plate, _)| plate.picture.shading.colouring()));
         }
-        plates.extend(evaluate(evaluator, panel, state, progress)?);
+        for mut plate in evaluate(evaluator, panel, state, progress)? {
+            let is_of_another = panel.run.is_some() || matches!(plate.side, Some((Side::Before, _)));
+            plate.overlay = (diagnosis.filter(|_| !is_of_another))
+                .map(|diagnosis| Overlay::new(diagnosis, &plate.picture, &plate.state.findings).linking_the_worst());
+            plates.push(plate);
+        }
         if plates.len() > MOST_PANELS {
             return Err(Error::Request(format!("a figure has at most {MOST_PANELS} panels")));
         }
@@ -105,7 +114,7 @@ fn evaluate(evaluator: &mut Evaluator, panel: &Panel, state: ViewState, progress
     let labels = Arc::new(Labels::new(picture.measure.tree()));
     let plate = |picture: Picture, side, study| {
         let (title, state, labels) = (panel.title.clone(), state.clone(), labels.clone());
-        Plate { view: panel.view, title, state, picture, side, study, zoom, selection, labels }
+        Plate { view: panel.view, title, state, picture, side, study, zoom, selection, overlay: None, labels }
     };
     let studies = match study {
         Some(Study::Pair(studies)) => studies.map(Some),

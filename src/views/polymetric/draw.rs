@@ -9,7 +9,7 @@ use crate::query::compare::Status;
 use crate::text::grouped;
 use crate::views::legend::Legend;
 use crate::views::stage::{cost_level, imbalance_level};
-use crate::views::{Camera, Label, Line, Outline, Scene, Stage, Target, mix, text_width};
+use crate::views::{Badging, Camera, Label, Line, Outline, Scene, Stage, Target, mix, text_width};
 
 /// Yellow, as in the evolution blueprint.
 const NEW_HUE: Option<usize> = Some(3);
@@ -20,7 +20,8 @@ const LEAST_READABLE: f32 = 6.5;
 const CALLEES_PER_CLICK: usize = 12;
 
 pub fn scene(diagram: &Diagram, stage: &Stage<'_>, viewport: Vec2, camera: Camera) -> Scene {
-    let mut drawing = Drawing { diagram, stage, camera, scene: Scene::new(viewport) };
+    let mut drawing =
+        Drawing { diagram, stage, camera, scene: Scene { badging: Badging::BesideNode, ..Scene::new(viewport) } };
     for (index, branch) in diagram.branches.iter().enumerate() {
         if let Some(parent) = branch.parent {
             drawing.add_edge(parent, index);
@@ -170,6 +171,11 @@ impl Drawing<'_> {
         let (room, value_room) =
             ((right_edge - anchor.x - badge_room).min(self.scaled(330.0)), text_width(&value, size) + gap);
         let has_value = room - value_room >= self.stage.labels.least_width(branch.node, size).min(self.scaled(90.0));
+        if !has_value && rect.height() >= 1.7 * size {
+            anchor.y -= 0.55 * size;
+            let under = anchor + vec2(0.0, 1.1 * size);
+            self.scene.labels.push(Label::new(&*value, size, self.stage.theme.weak_text, under, Align::Min));
+        }
         let mut area = self.add_name(branch, anchor, room - if has_value { value_room } else { 0.0 })?;
         if has_value {
             let anchor = area.right_center() + vec2(gap, 0.0);

@@ -57,11 +57,18 @@ impl<'a> Pruner<'a> {
             let extent = by_value.extent(*by_value.children(parent).get(position)?);
             (extent > least).then_some((extent.to_bits(), parent, position))
         };
+        let mut is_cramped = false;
         let (mut candidates, mut leaf_count) = (BinaryHeap::from_iter(candidate(zoom, 0)), 1);
-        while let Some((_, parent, position)) = candidates.pop().filter(|next| next.2 == 0 || leaf_count < leaves) {
+        while let Some((extent, parent, position)) = candidates.pop().filter(|next| next.2 == 0 || leaf_count < leaves)
+        {
+            // Where large forks found no room on a page, crumbs must not take their place.
+            if is_cramped && f64::from_bits(extent) < 10.0 * least {
+                break;
+            }
             self.shown.insert(parent, position + 1);
             if position > 0 && !fits(self) {
                 self.shown.insert(parent, position);
+                is_cramped = true;
                 continue;
             }
             leaf_count += usize::from(position > 0);

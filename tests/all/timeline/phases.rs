@@ -182,7 +182,7 @@ fn the_representative_stretch_has_the_efficiencies_of_most_iterations() {
 
 #[test]
 fn a_profile_has_no_phases() {
-    Folder::with(&[("stacks", "main;solve 3\n")]).refuses("phases stacks", &["stacks", "needs a trace"]);
+    Folder::with(&[("stacks", "main;solve 3\n")]).refuses("phases stacks", &["stacks", "takes a trace"]);
 }
 
 fn loops(entries: &Value) -> Vec<&Value> {
