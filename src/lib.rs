@@ -12,6 +12,7 @@ pub mod export;
 pub mod import;
 pub mod model;
 pub mod query;
+#[cfg(target_os = "linux")]
 pub mod record;
 pub mod trace;
 pub mod views;

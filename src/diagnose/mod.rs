@@ -5,6 +5,7 @@
 
 mod catalog;
 mod evidence;
+mod faults;
 mod features;
 mod filter;
 mod finding;
@@ -16,6 +17,7 @@ mod showing;
 mod wording;
 
 pub use catalog::{Catalog, Strategy};
+pub use faults::faults;
 pub use finding::{
     Diagnosis, Experiment, Finding, Gain, Hypothesis, Observation, Place, Proof, Stretch, Symptom, Verdict,
 };

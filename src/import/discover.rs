@@ -8,12 +8,13 @@ use rayon::prelude::*;
 use super::format::{self, Format, Head, Likeness, READABLE};
 use super::numbered::NumberedName;
 use super::packing::unpacked_name;
+use super::recording::folder::MANIFEST;
 use super::source::Source;
 use super::{Faults, Job, callgrind, folded, foreign, hpctoolkit, paraver, tau};
 use crate::error::{Error, Result, describe};
 
 /// What a tool's folder may hold, richest first after a trace. The rest of such a folder is the tool's own business.
-const TOOL_FILES: &[&str] = &["scout.cubex", "profile.cubex", "meta.db", "experiment.xml"];
+const TOOL_FILES: &[&str] = &[MANIFEST, "scout.cubex", "profile.cubex", "meta.db", "experiment.xml"];
 
 pub struct Input {
     pub source: Source,
@@ -168,6 +169,7 @@ pub fn file_name(path: &Path) -> String {
 
 fn by_name(source: &Source) -> Option<&'static Format> {
     match file_name(source.path()).as_str() {
+        MANIFEST => Some(&super::recording::FORMAT),
         "meta.db" => Some(&hpctoolkit::DATABASE),
         "experiment.xml" => Some(&hpctoolkit::XML),
         _ if tau::numbers_in_name(source.path()).is_some() => Some(&tau::FORMAT),

@@ -36,6 +36,7 @@ impl Format {
 const FORMATS: &[&Format] = &[
     &cct::FORMAT,
     &cube::FORMAT,
+    &super::recording::FORMAT,
     &otf2::FORMAT,
     &paraver::FORMAT,
     &hpctoolkit::DATABASE,
@@ -55,7 +56,7 @@ const FORMATS: &[&Format] = &[
 ];
 
 pub const READABLE: &str = "Cube, HPCToolkit, Caliper, TAU, perf script, pprof, callgrind, folded stacks, speedscope, \
-                            .cpuprofile, Chrome trace events, Firefox, Hatchet, OTF2, Paraver and .cct";
+                            .cpuprofile, Chrome trace events, Firefox, Hatchet, OTF2, Paraver, its own recordings and .cct";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Likeness {

@@ -35,7 +35,7 @@ mod otf2;
 mod paraver;
 mod perf;
 pub(crate) mod pprof;
-pub(crate) mod recording;
+pub mod recording;
 mod speedscope;
 mod tau;
 

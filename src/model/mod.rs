@@ -22,6 +22,7 @@ pub use about::{About, RankFile, Shape, TraceSummary, WallTime};
 pub use breakdown::{parallel_nodes, with_breakdown};
 pub use builder::RunBuilder;
 pub use class::Class;
+pub use demangle::demangle;
 pub use frames::{Frame, FrameId, FrameKind, Frames};
 pub use locations::{Location, Locations, RankSet, Resolution};
 pub use metric::{Combine, Metric, RankStatistics};

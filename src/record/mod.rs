@@ -1,1 +1,166 @@
 //! Runs an MPI program under the probe, and makes a recording of it.
+
+mod compile;
+mod launcher;
+mod supervise;
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::Write;
+use std::os::unix::process::ExitStatusExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus};
+use std::time::Duration;
+
+use tempfile::NamedTempFile;
+
+pub use compile::compile;
+
+use crate::error::{Error, Result, describe};
+use crate::export::write_atomically;
+use crate::import::recording::codes::{FOLDER_VARIABLE, VERSION};
+use crate::import::recording::folder::{Listing, MANIFEST, Manifest, RankFiles, Summary, summary_name};
+use crate::import::recording::symbols;
+use supervise::Ended;
+
+const PROBE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/probe.so"));
+/// As `timeout` has it.
+const TIMED_OUT: u8 = 124;
+
+pub struct Request {
+    pub folder: PathBuf,
+    /// The program and its arguments.
+    pub command: Vec<OsString>,
+    pub timeout: Option<Duration>,
+    pub overwrites: bool,
+}
+
+pub struct Recorded {
+    /// The program's own, as a shell would give it.
+    pub status: u8,
+    /// Such as `was stopped after 5 s`.
+    pub ending: Option<String>,
+    /// The rank that this process stood for, if a launcher started it.
+    pub rank: Option<u32>,
+    /// How many ranks were recorded, or why the recording could not be completed.
+    pub ranks: Result<usize>,
+}
+
+/// Takes over this process's signals, which go to the program.
+pub fn record(request: &Request) -> Result<Recorded> {
+    let (program, arguments) = split(&request.command)?;
+    let rank = launcher::own_rank(program);
+    let folder = &request.folder;
+    if folder.is_file() {
+        return Err(Error::file(folder, "is a file, and a recording needs a folder"));
+    }
+    let is_new = !folder.exists();
+    std::fs::create_dir_all(folder)
+        .map_err(|error| Error::file(folder, format_args!("cannot be made: {}", describe(&error))))?;
+    let folder = &folder.canonicalize().map_err(|error| Error::file(folder, describe(&error)))?;
+    let old = old_files(folder, rank)?;
+    if !old.is_empty() && !request.overwrites {
+        return Err(Error::file(&request.folder, "holds a recording already; name another folder, or add --force"));
+    }
+    let probe = place_probe(folder, rank)?;
+    launcher::check_exists(program).inspect_err(|_| _ = is_new && std::fs::remove_dir(folder).is_ok())?;
+    // Another rank may have removed it just now.
+    old.iter().try_for_each(|file| {
+        std::fs::remove_file(file)
+            .or_else(|error| if file.exists() { Err(Error::file(file, describe(&error))) } else { Ok(()) })
+    })?;
+    if rank.unwrap_or(0) == 0 {
+        let command = request.command.iter().map(|word| word.to_string_lossy().into()).collect();
+        write_json(&folder.join(MANIFEST), &Manifest { callscape_recording: VERSION.into(), command })?;
+    }
+
+    // Last, since a sanitizer's runtime must come first.
+    let mut preloaded = std::env::var_os("LD_PRELOAD").unwrap_or_default();
+    preloaded.push(if preloaded.is_empty() { "" } else { ":" });
+    preloaded.push(probe.path());
+    let mut command = Command::new(program);
+    command.args(arguments).env("LD_PRELOAD", preloaded).env(FOLDER_VARIABLE, folder);
+    let ended = supervise::run(command, request.timeout).map_err(|error| not_started(program, &error))?;
+    drop(probe);
+
+    let (status, ending) = match (request.timeout.filter(|_| ended.has_timed_out), ended.status.signal()) {
+        (Some(limit), _) => (TIMED_OUT, Some(format!("was stopped after {} s", limit.as_secs_f64()))),
+        (_, Some(signal)) => (shell_status(ended.status), Some(format!("was ended by signal {signal}"))),
+        _ if ended.stopped_at.is_some() => (shell_status(ended.status), Some("was interrupted".into())),
+        _ => (
+            shell_status(ended.status),
+            (!ended.status.success()).then(|| format!("ended with status {}", shell_status(ended.status))),
+        ),
+    };
+    let ranks = complete(folder, rank, &ended, ending.clone());
+    if ranks == Ok(0) && rank.is_none() {
+        _ = std::fs::remove_file(folder.join(MANIFEST)).is_ok() && is_new && std::fs::remove_dir(folder).is_ok();
+    }
+    Ok(Recorded { status, ending, rank, ranks })
+}
+
+fn split(command: &[OsString]) -> Result<(&Path, &[OsString])> {
+    if PROBE.is_empty() {
+        return Err(Error::Request("recording needs 64-bit, little-endian Linux with glibc".into()));
+    }
+    let (program, arguments) = command.split_first().ok_or_else(|| Error::Request("no command is given".into()))?;
+    Ok((Path::new(program), arguments))
+}
+
+fn not_started(program: &Path, error: &std::io::Error) -> Error {
+    Error::file(program, format_args!("cannot be run: {}", describe(error)))
+}
+
+fn shell_status(status: ExitStatus) -> u8 {
+    status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8
+}
+
+fn write_json(path: &Path, value: &impl serde::Serialize) -> Result<()> {
+    write_atomically(path, |out| {
+        serde_json::to_writer(&mut *out, value).map_err(Into::into).and_then(|()| writeln!(out))
+    })
+}
+
+/// The files of an earlier recording that this process answers for. The first rank answers for all: no rank writes
+/// before it has left `MPI_Init`, where it waits for the first.
+fn old_files(folder: &Path, rank: Option<u32>) -> Result<Vec<PathBuf>> {
+    let Listing { events, summaries } = Listing::of(folder)?;
+    let is_own = |of: Option<u32>| rank.unwrap_or(0) == 0 || of.is_none() || of == rank;
+    let events = events.into_iter().filter(|(of, _)| is_own(Some(*of))).flat_map(|(_, files)| files);
+    Ok(events.chain(summaries.into_iter().filter(|(of, _)| is_own(*of)).map(|(_, file)| file)).collect())
+}
+
+/// Ranks on other hosts can see the recording's folder. The loader takes no path with a blank or a colon, though, and
+/// none on a file system that forbids programs.
+fn place_probe(folder: &Path, rank: Option<u32>) -> Result<NamedTempFile> {
+    let mut places = [folder.into(), std::env::temp_dir()];
+    places.rotate_left(rank.is_some().into());
+    let suits =
+        |place: &&PathBuf| !place.to_string_lossy().contains([' ', ':', '$']) && supervise::allows_programs(place);
+    let write = |place: &PathBuf| {
+        let mut file = tempfile::Builder::new().prefix(".callscape-probe").suffix(".so").tempfile_in(place).ok()?;
+        file.write_all(PROBE).ok().map(|()| file)
+    };
+    let cause =
+        "cannot hold the probe, and nor can the folder for temporary files; set TMPDIR to one that allows programs";
+    places.iter().filter(suits).find_map(write).ok_or_else(|| Error::file(folder, cause))
+}
+
+/// Looks up the names, and cuts off the room that the probe had reserved. Gives the number of ranks.
+fn complete(folder: &Path, rank: Option<u32>, ended: &Ended, ending: Option<String>) -> Result<usize> {
+    let mut ranks: BTreeMap<_, _> = Listing::of(folder)?.events;
+    ranks.retain(|&of, _| rank.is_none_or(|rank| rank == of));
+    if ranks.is_empty() {
+        return Ok(0);
+    }
+    // A process that outlives its launcher still has its file mapped.
+    let trim = |paths: &[PathBuf], files: &RankFiles| {
+        for (path, &length) in paths.iter().zip(&files.lengths).filter(|_| !ended.has_survivors) {
+            _ = File::options().write(true).open(path).and_then(|file| file.set_len(length));
+        }
+    };
+    let (names, lost) = symbols::resolve(&ranks, trim)?;
+    write_json(&folder.join(summary_name(rank)), &Summary { ending, stopped_at: ended.stopped_at, names, lost })?;
+    Ok(ranks.len())
+}

@@ -12,6 +12,7 @@ use crate::progress::Progress;
 pub enum Kind {
     String = 0,
     Region = 3,
+    Group = 4,
     Metric = 5,
     Communicator = 6,
     Window = 8,

@@ -4,9 +4,10 @@ mod catalogue;
 mod definitions;
 mod events;
 mod local;
+mod one_sided;
 mod records;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
@@ -15,10 +16,12 @@ use super::source::Source;
 use super::{Job, first_error};
 use crate::error::{Error, InFile, Result};
 use crate::model::Run;
+use crate::progress::Progress;
 use crate::text::{counted, listed};
 use crate::trace::TraceBuilder;
 use catalogue::Catalogue;
 use definitions::Definitions;
+pub(super) use one_sided::execution;
 use records::{Fields, Parsed};
 
 pub const FORMAT: Format = Format { name: "otf2", extensions: &["otf2"], sniff, read };
@@ -60,9 +63,10 @@ impl Anchor {
     }
 }
 
-fn read(source: &Source, job: Job<'_>) -> Result<Vec<Run>> {
+/// Also gives the folder of the locations' files.
+fn open(source: &Source, progress: &Progress) -> Result<(Anchor, Definitions, PathBuf)> {
     let path = source.path();
-    let anchor = Anchor::parse(&source.read_bytes(job.progress)?).in_file(path)?;
+    let anchor = Anchor::parse(&source.read_bytes(progress)?).in_file(path)?;
     if !path.is_file() {
         return Err(Error::file(path, "is only the anchor of an OTF2 trace; name the file or its folder instead"));
     }
@@ -75,6 +79,11 @@ fn read(source: &Source, job: Job<'_>) -> Result<Vec<Run>> {
         let (found, stated) = (counted(definitions.locations.len(), "location"), anchor.locations);
         return Err(Error::file(&global, format_args!("defines {found}, but the anchor counts {stated}")));
     }
+    Ok((anchor, definitions, folder))
+}
+
+fn read(source: &Source, job: Job<'_>) -> Result<Vec<Run>> {
+    let (anchor, definitions, folder) = open(source, job.progress)?;
     let mut builder = TraceBuilder::new(FORMAT.about(source));
     builder.about.metadata.clone_from(&anchor.metadata);
     let catalogue = Catalogue::new(&definitions, &mut builder);
