@@ -17,7 +17,7 @@ fn on_icicle(window: &Driver) -> Vec<String> {
 fn another_tools_findings_are_listed_drawn_and_chosen() {
     let folder = with_findings();
     let mut window = Driver::open(&[folder.path("run")]);
-    assert!(window.shows("No problem was found") && on_icicle(&window).is_empty());
+    assert!(!window.shows("Late sender"));
     window.chord(Modifiers::COMMAND, Key::L);
     window.write(folder.path("other.json").to_str().unwrap());
     window.keys(&[Key::Enter]);

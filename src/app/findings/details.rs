@@ -34,7 +34,7 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
         place(ui, session, Badge::of_number(number, true, true), "Caused by", cause);
     }
     if let Some(time) = &finding.time {
-        remark(ui, &format!("Mostly {}", time.describe()), theme.weak_text);
+        remark(ui, &format!("When: {}", time.describe()), theme.weak_text);
     }
     let evidence = Vec::from_iter(finding.evidence.iter().take(20).map(|it| it.text.as_str()));
     let gain = Vec::from_iter(finding.gain.iter().map(|gain| gain.text.as_str()));

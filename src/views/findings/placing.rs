@@ -36,7 +36,10 @@ impl Placer {
         outline: Outline,
         size: Vec2,
     ) -> Option<Rect> {
-        let name = scene.labels.iter().position(|label| !label.is_bold && outline.contains(label.middle()));
+        let inside = (0..scene.labels.len()).filter(|&at| !scene.labels[at].is_bold && outline.contains(scene.labels[at].middle()));
+        // Its name starts the first line.
+        let place = |&at: &usize| scene.labels[at].middle().to_vec2().dot(vec2(1.0, 1e3)) as i64;
+        let name = inside.min_by_key(place);
         let centres = match outline {
             Outline::Box(rect) if scene.badging == Badging::BesideNode => beside(rect, size),
             Outline::Box(rect) => in_box(rect.intersect(self.page), name.map(|name| &scene.labels[name]), size),
