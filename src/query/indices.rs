@@ -224,7 +224,9 @@ impl Indices {
         }
         let wait = |pattern: Pattern| {
             let times = by_thread(wait_metric(&part.run, pattern).as_slice())?;
-            Ok((pattern, times.map(|times| Combine::Sum.fold(times))))
+            // Where records are missing, 0 would say that nobody waited.
+            let is_hidden = part.run.trace().is_some_and(|trace| trace.gaps.hide(pattern));
+            Ok((pattern, times.map(|times| Combine::Sum.fold(times)).filter(|&time| time > 0.0 || !is_hidden)))
         };
         Ok(Self { values, by_rank, waits: Pattern::ALL.into_iter().map(wait).collect::<Result<_>>()? })
     }

@@ -5,7 +5,9 @@ use rayon::prelude::*;
 
 use super::dependencies::Dependency;
 use super::replay::engine::{self, Gate, Schedule, Source};
-use super::{NONE, Pattern, Span, Time, Trace, Track};
+use super::{NONE, Pattern, Span, Time, Trace, Track, seconds};
+use crate::model::Unit;
+use crate::text::counted;
 
 /// What was done to the recorded times.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -14,6 +16,17 @@ pub struct Alignment {
     pub offset: Time,
     /// Calls that no constant offset could put right, and that were made to end later.
     pub stretched_calls: usize,
+}
+
+impl Alignment {
+    /// `None` if the times are as recorded.
+    pub fn describe(self) -> Option<String> {
+        let shifted = format!("shifted by up to {}", Unit::new("s").format(seconds(self.offset)));
+        let stretched = format!("{} made to end later", counted(self.stretched_calls, "call"));
+        let done = [(self.offset > 0).then_some(shifted), (self.stretched_calls > 0).then_some(stretched)];
+        let done: Vec<String> = done.into_iter().flatten().collect();
+        (!done.is_empty()).then(|| format!("the ranks' clocks disagreed, and are aligned: {}", done.join(", and ")))
+    }
 }
 
 /// Offsets that have not settled by then never will, as the clocks drift.
@@ -56,7 +69,7 @@ fn violations(trace: &Trace) -> usize {
     trace.tracks.par_iter().enumerate().map(of_track).sum()
 }
 
-/// The least shifts, by track, that put the first 1/`part` of the run in order. A rank's threads share a clock.
+/// The shifts, by track, that put the first 1/`part` of the run in order. A rank's threads share a clock.
 fn offsets(trace: &Trace, part: i64) -> Option<Vec<Time>> {
     let clocks: Vec<usize> = trace.tracks.iter().map(|track| trace.tracks_of_rank(track.location.rank).start).collect();
     let is_early =
@@ -85,7 +98,7 @@ fn offsets(trace: &Trace, part: i64) -> Option<Vec<Time>> {
     let mut operations: Vec<(u32, Vec<(usize, Span)>)> = operations.into_iter().collect();
     operations.sort_unstable_by_key(|(operation, _)| *operation);
 
-    let mut offsets: Vec<Time> = vec![0; clocks.len()];
+    let mut offsets = by_exits(&operations, clocks.len());
     for _ in 0..MAX_ROUNDS {
         let before = offsets.clone();
         // Both ways, so that a chain of ranks settles in one round.
@@ -99,10 +112,25 @@ fn offsets(trace: &Trace, part: i64) -> Option<Vec<Time>> {
             }
         }
         if offsets == before {
-            return (!offsets.contains(&Span::ALWAYS.end)).then(|| clocks.iter().map(|&at| offsets[at]).collect());
+            let least = clocks.iter().map(|&at| offsets[at]).min().unwrap_or(0);
+            let of_tracks = || clocks.iter().map(|&at| offsets[at] - least).collect();
+            return (!offsets.contains(&Span::ALWAYS.end)).then(of_tracks);
         }
     }
     None
+}
+
+/// All leave a barrier at about the same time. A clock by which they always leave after the first rank, or always
+/// before it, is off by the least of those differences.
+fn by_exits(operations: &[(u32, Vec<(usize, Span)>)], clocks: usize) -> Vec<Time> {
+    let mut ranges = vec![(Time::MAX, Time::MIN); clocks];
+    for (_, members) in operations.iter().filter(|(_, members)| members[0].0 == 0) {
+        for (clock, span) in members {
+            let (lag, (least, most)) = (members[0].1.end - span.end, ranges[*clock]);
+            ranges[*clock] = (least.min(lag), most.max(lag));
+        }
+    }
+    ranges.into_iter().map(|(least, most)| if least <= most { 0.clamp(least, most) } else { 0 }).collect()
 }
 
 /// Keeps all durations, except that a call ends no sooner than what it needs has begun.

@@ -14,7 +14,7 @@ use crate::progress::Progress;
 use crate::query::tables::{Cell, Kind, Table};
 use crate::query::{Index, Indices, Measure, Needs, describe_run};
 use crate::text::{NOT_MEASURED, percent, printable};
-use crate::trace::{Efficiencies, Network, Pattern};
+use crate::trace::{Alignment, Efficiencies, Network, Pattern, seconds};
 
 /// So many of the call paths that cause waiting are named.
 const CAUSES: usize = 5;
@@ -44,6 +44,7 @@ struct Report {
     /// Nodes with their delay costs in seconds, largest first.
     causes: Vec<(NodeId, f64)>,
     network: Option<Network>,
+    clock_offset_s: Option<f64>,
 }
 
 pub fn run(arguments: &IndicesArguments) -> Result<()> {
@@ -64,7 +65,10 @@ pub fn run(arguments: &IndicesArguments) -> Result<()> {
     if set_up > NOTABLE_SET_UP {
         output::note(&format!("starting and ending MPI take {} of the run; --within leaves them out", percent(set_up)));
     }
+    let alignment = run.trace().map(|trace| trace.alignment);
+    alignment.and_then(Alignment::describe).into_iter().for_each(|text| output::note(&text));
     let report = Report {
+        clock_offset_s: alignment.map(|alignment| seconds(alignment.offset)),
         efficiencies: Efficiencies::of(&run, opened.state.data.ranks.as_ref())?,
         indices: Indices::at(&opened.measure, scope, &progress)?,
         network: run.trace().map(|trace| trace.network()).filter(|network| *network != Network::default()),
@@ -136,6 +140,7 @@ impl Report {
         report["causes"] = causes.collect();
         report["ranks"] = ranks.collect();
         report["network"] = self.network.map(network_as_json).into();
+        report["clock_offset_s"] = self.clock_offset_s.into();
         report["warnings"] = warnings.into();
         report
     }

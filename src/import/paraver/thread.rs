@@ -164,13 +164,17 @@ impl Thread<'_> {
 
     fn enter(&mut self, item: &Item, moment: &[Item]) {
         let (time, known, depth) = (item.time, self.known(item.kind, item.value), self.stack.len());
-        let details = || moment.iter().filter(|other| other.line >= item.line);
+        // A message's record may split the call's own in two.
+        let next = moment.iter().find(|other| other.line > item.line && kind::is_call(other.kind) && other.value != 0);
+        let lines = item.line..next.map_or(u32::MAX, |next| next.line);
+        let details = || moment.iter().filter(|other| lines.contains(&other.line));
         if known.function.is_mpi() && !self.is_in_mpi() {
             let is_caller = |other: &&Item| (kind::FIRST_CALLER..=kind::LAST_CALLER).contains(&other.kind);
             // 1 and 2 stand for addresses with no name.
             let mut callers: Vec<&Item> =
-                details().filter(|it| it.line == item.line && it.value > 2).filter(is_caller).collect();
+                details().filter(|it| it.value > 2).filter(is_caller).collect();
             callers.sort_by_key(|caller| std::cmp::Reverse(caller.kind));
+            callers.dedup_by_key(|caller| caller.kind);
             let callers: Vec<Function> = callers.iter().map(|it| self.known(it.kind, it.value).function).collect();
             let below = callers.iter().rposition(|caller| self.stack.last() == Some(caller)).map_or(0, |at| at + 1);
             self.stack.extend(&callers[below..]);

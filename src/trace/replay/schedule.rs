@@ -49,7 +49,8 @@ pub(super) fn schedule(trace: &Trace, index: usize, changes: &Changes, window: S
         for need in needs {
             let [before, after] = changes.networks.map(|network| cost(trace, need, network));
             let sent = trace.entry_of(need.cause);
-            let flight = if need.operation == NONE { scaled(step, before.min(time(step) - sent)) } else { 0 };
+            let in_flight = (before.min(time(step) - sent) - changes.probe_cost.unwrap_or(0)).max(0);
+            let flight = if need.operation == NONE { scaled(step, in_flight) } else { 0 };
             if need.operation != NONE || sent + before > begin {
                 saved = saved.max(before - after);
             }

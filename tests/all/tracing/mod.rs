@@ -1,1 +1,7 @@
-//! Reading traces, their wait states, indices and replay.
+//! Wait states, their causes, efficiencies and predictions.
+
+mod commands;
+mod corpus;
+mod properties;
+mod readers;
+mod simulation;

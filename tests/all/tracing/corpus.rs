@@ -1,0 +1,146 @@
+//! Real traces, against what other tools found in them.
+
+use std::path::{Path, PathBuf};
+
+use callscape::import::{Options, load};
+use callscape::progress::Progress;
+use serde_json::Value;
+
+use crate::support::{Folder, list, number, numbers, text};
+
+fn root() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/corpus/traces")
+}
+
+/// Each case's folder, and what is expected of it.
+fn cases() -> Vec<(String, Value)> {
+    let read = |path: PathBuf| serde_json::from_slice::<Value>(&std::fs::read(path).unwrap()).unwrap();
+    let public = read(root().join("expected.json"));
+    let public = list(&public).iter().map(|case| (root().join(text(&case["format"])).join(text(&case["case"])), case.clone()));
+    let planted = root().join("planted").read_dir().unwrap().map(|entry| entry.unwrap().path()).filter(|it| it.is_dir());
+    let all = public.chain(planted.map(|folder| (folder.clone(), read(folder.join("expected.json")))));
+    all.map(|(folder, case)| (folder.display().to_string(), case)).collect()
+}
+
+/// Those that have the key. There must be some.
+fn cases_with(key: &str) -> Vec<(String, Value)> {
+    let found: Vec<_> = cases().into_iter().filter(|(_, case)| !case[key].is_null()).collect();
+    assert!(found.len() > 1, "no case has {key}");
+    found
+}
+
+#[test]
+#[ignore = "needs ../shared/corpus"]
+fn functions_have_their_times() {
+    for (path, case) in cases_with("functions") {
+        let (top, unit) = (Folder::new().json(&format!("top -n 0 {path}")), if case["format"] == "chrome" { 1e-6 } else { 1.0 });
+        for function in list(&case["functions"]) {
+            // This reference counts the messages inside a broadcast both for it and for themselves.
+            let key = if case["case"] == "qsort-2004" && function["name"] == "MPI_Bcast" { "total" } else { "self" };
+            let named = list(&top["functions"]).iter().filter(|found| found["name"] == function["name"]);
+            let (found, expected) = (named.map(|it| number(&it[key]) * unit).sum::<f64>(), number(&function["exclusive_s"]));
+            assert!((found - expected).abs() <= 1e-6 * (1.0 + expected), "{path}: {found} for {function}");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs ../shared/corpus"]
+fn waits_are_the_references() {
+    for (path, case) in cases_with("wait_totals_s") {
+        let waits = &Folder::new().json(&format!("indices {path}"))["waits"];
+        for pattern in ["late_sender", "late_receiver", "wait_at_barrier", "wait_at_nxn", "late_broadcast", "early_reduce"] {
+            let references = [&case, &case["scalasca"]].into_iter().filter(|source| !source.is_null());
+            let mut expected = references.map(|source| source["wait_totals_s"][pattern].as_f64().unwrap_or(0.0));
+            let found = number(&waits[pattern]);
+            assert!(expected.any(|it| (found - it).abs() <= (1e-3 * it).max(1e-4)), "{path}: {pattern} is {found}");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs ../shared/corpus"]
+fn the_largest_cause_and_critical_entry_are_scalascas() {
+    for (path, case) in cases_with("scalasca") {
+        for (metric, key) in [("delay_cost", "largest_mpi_delay_costs"), ("critical_path", "largest_on_critical_path")] {
+            let tree = Folder::new().tree(&format!("{path} --metric {metric}"));
+            let (found, node) = tree.iter().max_by(|a, b| number(&a.1["self"]).total_cmp(&number(&b.1["self"]))).unwrap();
+            let expected = &case["scalasca"][key][0];
+            let names: Vec<String> = list(&expected["call_path"]).iter().map(text).collect();
+            assert!(found.ends_with(&names[names.len().min(2) - 1..].join(";")), "{path}: {found}, not {expected}");
+            // Scalasca also charges a rank's waiting in MPI to its threads' delays.
+            let ratio = number(&node["self"]) / number(&expected["total_s"]);
+            assert!((0.98..1.15).contains(&ratio), "{path}: {metric} is {ratio} of Scalasca's");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs ../shared/corpus"]
+fn efficiencies_are_the_published_ones() {
+    let keys = ["load_balance", "communication_efficiency", "parallel_efficiency"];
+    for (path, case) in cases_with("pop") {
+        let within = case["pop"]["function"].as_str().map(|name| format!("--within {name}")).unwrap_or_default();
+        let indices = Folder::new().json(&format!("indices {path} {within}"));
+        for (found, expected) in numbers(&indices, keys).into_iter().zip(numbers(&case["pop"], keys)) {
+            assert!((found - expected).abs() <= 1e-3, "{path}: {found}, not {expected}");
+        }
+        let published = &case["published_model_factors"];
+        let factors = [("serialisation_efficiency", "Serialization efficiency"), ("transfer_efficiency", "Transfer efficiency")];
+        for (key, name) in factors.into_iter().filter(|_| !published.is_null()) {
+            assert!((100.0 * number(&indices[key]) - number(&published[name])).abs() <= 1.0, "{path}: {key}");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs ../shared/corpus"]
+fn a_replay_with_no_change_returns_every_time() {
+    for (path, _) in cases() {
+        let run = &load(&[path.clone().into()], &Options::default(), &Progress::default()).unwrap().runs[0];
+        let (measured, replayed) = (run.trace().unwrap(), run.trace().unwrap().replayed(&[]).unwrap());
+        assert!(measured.tracks.iter().zip(&replayed.tracks).all(|(one, other)| one.times == other.times), "{path}");
+        assert_eq!(measured.span, replayed.span, "{path}");
+    }
+}
+
+#[test]
+#[ignore = "needs ../shared/corpus"]
+fn balancing_predicts_the_fixed_runs() {
+    let predicted = |path: &str, case: &Value, function: &str| {
+        let within = text(&case["pop"]["function"]);
+        numbers(&Folder::new().json(&format!("whatif {path} --within {within} --balance {function}")), ["measured_s", "predicted_s"])
+    };
+    let named = |name: &Value| cases().into_iter().find(|(_, case)| case["case"] == *name).unwrap();
+    for (path, case) in cases_with("fixed_by") {
+        let [_, found] = predicted(&path, &case, &text(list(&case["planted"][0]["cause_call_path"]).last().unwrap()));
+        let fixed = number(&named(&case["fixed_by"]).1["pop"]["runtime_s"]);
+        assert!((found / fixed - 1.0).abs() <= 0.03, "{path}: {found}, not {fixed}");
+    }
+    let (path, case) = named(&"serialized-pipeline".into());
+    let [measured, found] = predicted(&path, &case, "sweep_block");
+    assert!((found / measured - 1.0).abs() <= 0.002, "{found} after {measured}");
+}
+
+#[test]
+#[ignore = "needs ../shared/corpus"]
+fn plain_eztrace_is_aligned_and_called_incomplete() {
+    for case in ["eztrace-stock-probe", "eztrace-stock-lammps"] {
+        let indices = Folder::new().json(&format!("indices {}", root().join("planted").join(case).display()));
+        assert!(text(&indices["warnings"][0]).contains("matching is incomplete"), "{case}");
+        assert_ne!(indices["waits"]["late_sender"], 0.0, "{case}");
+        assert!((0.01..0.1).contains(&number(&indices["clock_offset_s"])), "{case}: {}", indices["clock_offset_s"]);
+    }
+}
+
+#[test]
+#[ignore = "needs ../shared/corpus"]
+fn scalascas_report_gives_the_indices_of_its_trace() {
+    let folder = root().join("otf2/partdiff-16x1-7nodes").display().to_string();
+    let [traced, reported] = ["", "/scout.cubex"].map(|file| Folder::new().json(&format!("indices {folder}{file}")));
+    assert_eq!(Folder::new().json(&format!("info {folder}"))["runs"][0]["format"], "otf2");
+    for key in ["/load_balance", "/parallel_efficiency", "/indices/blocking", "/indices/communication", "/waits/late_sender"] {
+        let [one, other] = [&traced, &reported].map(|indices| number(indices.pointer(key).unwrap()));
+        assert!((one / other - 1.0).abs() < 0.01, "{key}: {one} and {other}");
+    }
+}
