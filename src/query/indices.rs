@@ -1,11 +1,13 @@
 //! Normalized indices: shares of a run, each of which points to one kind of tuning. 0 is best.
 
+use std::sync::Arc;
+
 use super::part::Part;
 use super::{Colouring, Column, DataChoice, Derivation, Measure, Over, Series, Spread};
 use crate::error::{Error, Result};
 use crate::model::{Combine, NodeId, Run};
 use crate::progress::Progress;
-use crate::trace::{Loads, Pattern};
+use crate::trace::{Loads, Pattern, Trace};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Index {
@@ -92,16 +94,22 @@ impl Index {
         !self.terms(run).is_empty()
     }
 
+    /// The waiting that it is made of.
+    fn patterns(self) -> &'static [Pattern] {
+        match self {
+            Self::Blocking => &Pattern::ALL[..=Pattern::WaitAtFence as usize],
+            Self::BlockedSending => &[Pattern::LateReceiver],
+            Self::BlockedReceiving => &[Pattern::LateSender],
+            _ => &[],
+        }
+    }
+
     /// The metrics that add up to its time.
     fn terms(self, run: &Run) -> Vec<&'static str> {
-        let waits = |is_counted: &dyn Fn(Pattern) -> bool| {
-            let terms = Pattern::ALL.into_iter().filter(|&pattern| is_counted(pattern));
-            terms.filter_map(|pattern| wait_metric(run, pattern)).collect()
-        };
         let names: &[&str] = match self {
-            Self::Blocking => return waits(&Pattern::is_in_communication),
-            Self::BlockedSending => return waits(&|pattern| pattern == Pattern::LateReceiver),
-            Self::BlockedReceiving => return waits(&|pattern| pattern == Pattern::LateSender),
+            Self::Blocking | Self::BlockedSending | Self::BlockedReceiving => {
+                return self.patterns().iter().filter_map(|&pattern| wait_metric(run, pattern)).collect();
+            }
             Self::Communication => &["mpi_point2point", "mpi_collective", "mpi_synchronization", "mpi_one_sided"],
             Self::LoadImbalance => &["computation", "comp", "io"],
             Self::StartUp => &["message_start_up"],
@@ -196,6 +204,11 @@ impl Indices {
             });
             Ok(Some(times))
         };
+        // Where records are missing, 0 would say that nobody waited.
+        let is_known = |times: &[f64], patterns: &[Pattern]| {
+            let is_hidden = |trace: &Arc<Trace>| patterns.iter().any(|&pattern| trace.gaps.hide(pattern));
+            times.iter().any(|&time| time > 0.0) || !part.run.trace().is_some_and(is_hidden)
+        };
         let mut by_rank: Vec<(u32, Values)> =
             loads.threads.iter().map(|it| (it.location.rank, Values::default())).collect();
         by_rank.dedup_by_key(|(rank, _)| *rank);
@@ -209,7 +222,7 @@ impl Indices {
                 Index::LoadImbalance if is_whole => Some(loads.threads.iter().map(|load| load.useful).collect()),
                 _ => by_thread(&index.terms(&part.run))?,
             };
-            let Some(times) = times else { continue };
+            let Some(times) = times.filter(|times| is_known(times, index.patterns())) else { continue };
             let mean = Combine::Mean.fold(times.iter().copied());
             let share = |times: &[f64]| match index {
                 Index::LoadImbalance => (Combine::Max.fold(times.iter().copied()) - mean).max(0.0) / loads.runtime,
@@ -224,9 +237,7 @@ impl Indices {
         }
         let wait = |pattern: Pattern| {
             let times = by_thread(wait_metric(&part.run, pattern).as_slice())?;
-            // Where records are missing, 0 would say that nobody waited.
-            let is_hidden = part.run.trace().is_some_and(|trace| trace.gaps.hide(pattern));
-            Ok((pattern, times.map(|times| Combine::Sum.fold(times)).filter(|&time| time > 0.0 || !is_hidden)))
+            Ok((pattern, times.filter(|times| is_known(times, &[pattern])).map(|times| Combine::Sum.fold(times))))
         };
         Ok(Self { values, by_rank, waits: Pattern::ALL.into_iter().map(wait).collect::<Result<_>>()? })
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::formula::{Derivation, Formula, Variable, metric_names};
+use super::formula::{Derivation, Formula, Variable, metric_names, with_other_names};
 use super::part::Part;
 use super::{DataChoice, Over, Reduction, default_metric, find_metric};
 use crate::error::{Error, Result};
@@ -24,7 +24,7 @@ pub struct Series {
 /// Refuses a bad formula or name, whether or not its metric is on show.
 pub fn check_derivation(runs: &[Arc<Run>], derived: &[Derivation], position: usize) -> Result<()> {
     let (Derivation { name, formula }, earlier) = (&derived[position], &derived[..position]);
-    if metric_names(runs, earlier).contains(name) {
+    if with_other_names([], runs, earlier).contains(name) {
         return Err(Error::Request(format!("there is a metric `{name}` already")));
     }
     Formula::of_metric(formula, runs, earlier).map(drop).map_err(|fault| fault.in_text(formula))

@@ -17,6 +17,8 @@ pub struct Gaps {
     pub in_collectives: Vec<String>,
     /// Whether some receives are known to lack a record, so that order alone does not tell which send is whose.
     pub(super) lacks_receives: bool,
+    /// Whether some nonblocking sends have no recorded end, as in Paraver, so that nobody is seen to wait for them.
+    pub lacks_send_ends: bool,
     pub(super) unmatched_kinds: Vec<CollectiveKind>,
 }
 
@@ -25,6 +27,7 @@ const MESSAGE_CALLS: &str = "send ssend bsend rsend isend issend ibsend irsend r
 impl Gaps {
     pub(super) fn find(tracks: &[Track], tree: &Tree, communicators: &[Communicator], unfinished: [usize; 2]) -> Self {
         let mut gaps = Self { lacks_receives: unfinished[0] > 0, ..Self::default() };
+        gaps.lacks_send_ends = tracks.par_iter().any(|track| track.sends.iter().any(|send| send.completed == NONE));
         let never_ends = |count: usize, noun| (count > 0).then(|| format!("{} never complete", counted(count, noun)));
         gaps.in_messages.extend(never_ends(unfinished[0], "nonblocking receive").or_else(|| unpaired(tracks)));
         gaps.in_collectives.extend(never_ends(unfinished[1], "nonblocking collective"));

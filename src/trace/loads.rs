@@ -117,6 +117,11 @@ impl Trace {
 
     /// Whether it records enough of who waits for whom.
     pub fn can_be_replayed(&self) -> bool {
+        self.gaps.is_empty() && self.tracks.iter().any(|track| !track.calls.is_empty()) || self.is_nearly_all_matched()
+    }
+
+    /// Whether its threads spend next to no time in communication that has no known partner.
+    pub fn is_nearly_all_matched(&self) -> bool {
         let is_known = |(index, track): (usize, &Track)| {
             let mut is_matched = vec![false; track.times.len()];
             self.dependencies().each(self, index, |it| {
@@ -129,12 +134,14 @@ impl Trace {
             unknown.map(|step| seconds(track.end_of(step) - track.time(step))).sum::<f64>()
                 <= MOST_UNMATCHED * self.span.seconds()
         };
-        let has_records = self.tracks.iter().any(|track| !track.calls.is_empty());
-        self.gaps.is_empty() && has_records || self.tracks.iter().enumerate().all(is_known)
+        self.tracks.iter().enumerate().all(is_known)
     }
 
     /// The share of `window` that the ranks spend in starting and ending MPI, on average.
     pub fn share_of_set_up(&self, window: Span) -> f64 {
+        if !self.manners.contains(&Manner::SetsUp) {
+            return 0.0;
+        }
         let times = self
             .times(window)
             .into_iter()

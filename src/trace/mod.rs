@@ -20,6 +20,7 @@ mod network;
 pub mod phases;
 mod replay;
 pub mod rma;
+mod scalability;
 mod time;
 mod track;
 mod waits;
@@ -39,6 +40,7 @@ pub use matching::{Matching, Record};
 pub use metrics::{Table, Traffic};
 pub use network::Network;
 pub use replay::WhatIf;
+pub use scalability::Scalability;
 pub use time::{Span, Time, nanoseconds, seconds};
 pub use track::{
     Call, Collective, CollectiveKind, Envelope, Events, MessageEnd, NONE, Participation, Team, Track, Transfer,

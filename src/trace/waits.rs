@@ -88,7 +88,8 @@ impl Pattern {
 impl Gaps {
     /// Whether there may be more waiting of this kind than was found.
     pub fn hide(&self, pattern: Pattern) -> bool {
-        pattern.collective().map_or(!self.in_messages.is_empty(), |kind| self.unmatched_kinds.contains(&kind))
+        let in_messages = !self.in_messages.is_empty() || self.lacks_send_ends && pattern == Pattern::LateReceiver;
+        pattern.collective().map_or(in_messages, |kind| self.unmatched_kinds.contains(&kind))
     }
 }
 

@@ -4,15 +4,16 @@ use std::io::{self, Write};
 
 use serde_json::{Value, json};
 
+use super::series::Series;
 use crate::cli::arguments::PlaceArguments;
 use crate::cli::output::{self, Out};
-use crate::cli::request::Request;
+use crate::cli::request::{Opened, Request};
 use crate::cli::table::TableArguments;
 use crate::error::Result;
 use crate::model::{NodeId, Unit};
 use crate::progress::Progress;
 use crate::query::tables::{Cell, Kind, Table};
-use crate::query::{Index, Indices, Measure, Needs, describe_run};
+use crate::query::{DataChoice, Index, Indices, Measure, Needs, Reduction, describe_run};
 use crate::text::{NOT_MEASURED, percent, printable};
 use crate::trace::{Alignment, Efficiencies, Network, Pattern, seconds};
 
@@ -25,6 +26,9 @@ pub struct IndicesArguments {
     /// List each rank's indices too; JSON always does
     #[arg(long)]
     by_rank: bool,
+    /// Of several runs: the problem grows with the number of threads [default: it stays the same]
+    #[arg(long)]
+    weak: bool,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -50,17 +54,23 @@ struct Report {
 pub fn run(arguments: &IndicesArguments) -> Result<()> {
     let format = arguments.table.format()?;
     let mut opened = arguments.request.open(None, Some(&arguments.place), Needs::Least, arguments.table.file())?;
-    let (run, progress) = (super::sole_run(&opened.measure)?.clone(), Progress::default());
-    let scope = opened.selection().or(opened.measure.tree().find(&opened.state.zoom)).unwrap_or(NodeId::ROOT);
-    let mut causes = Vec::new();
-    if run.metric_named("delay_cost").is_some() {
-        let mut choice = opened.state.data.clone();
-        (choice.metric, choice.reduction) = (Some("delay_cost".into()), Default::default());
-        let costs = opened.evaluator.measure_on(&opened.measure.series.profile, &choice, Needs::Least, &progress)?;
-        causes.extend(
-            costs.hottest(costs.tree().subtree(scope), CAUSES).into_iter().map(|node| (node, costs.spent(node))),
-        );
+    if let (runs @ [_, _, ..], None) = (opened.measure.series.profile.runs(), &opened.state.data.ranks) {
+        let series = Series::new(runs, arguments.weak)?;
+        return match format {
+            Some(format) => arguments.table.write(format, &series.as_table()),
+            None if arguments.json => output::print_json(&series.as_json()),
+            None => series.print(),
+        };
     }
+    let (run, ranks) = (super::sole_run(&opened.measure)?.clone(), opened.state.data.ranks.clone());
+    let scope = opened.selection().or(opened.measure.tree().find(&opened.state.zoom)).unwrap_or(NodeId::ROOT);
+    // The search for causes and the ideal replay each keep one core busy.
+    let measure = opened.measure.clone();
+    let (causes, rest) = rayon::join(
+        || causes(&mut opened, scope),
+        || Ok((Efficiencies::of(&run, ranks.as_ref())?, Indices::at(&measure, scope, &Progress::default())?)),
+    );
+    let ((efficiencies, indices), causes) = (rest?, causes?);
     let set_up = run.trace().zip(run.window()).map_or(0.0, |(trace, window)| trace.share_of_set_up(window));
     if set_up > NOTABLE_SET_UP {
         output::note(&format!("starting and ending MPI take {} of the run; --within leaves them out", percent(set_up)));
@@ -69,10 +79,10 @@ pub fn run(arguments: &IndicesArguments) -> Result<()> {
     alignment.and_then(Alignment::describe).into_iter().for_each(|text| output::note(&text));
     let report = Report {
         clock_offset_s: alignment.map(|alignment| seconds(alignment.offset)),
-        efficiencies: Efficiencies::of(&run, opened.state.data.ranks.as_ref())?,
-        indices: Indices::at(&opened.measure, scope, &progress)?,
+        efficiencies,
+        indices,
         network: run.trace().map(|trace| trace.network()).filter(|network| *network != Network::default()),
-        measure: opened.measure,
+        measure,
         scope,
         causes,
     };
@@ -83,6 +93,17 @@ pub fn run(arguments: &IndicesArguments) -> Result<()> {
         true => output::print_json(&report.as_json(run.warnings())),
         false => output::print(|out| report.write(out, arguments.by_rank)),
     }
+}
+
+fn causes(opened: &mut Opened, scope: NodeId) -> Result<Vec<(NodeId, f64)>> {
+    let profile = &opened.measure.series.profile;
+    if profile.runs()[0].metric_named("delay_cost").is_none() {
+        return Ok(Vec::new());
+    }
+    let choice =
+        DataChoice { metric: Some("delay_cost".into()), reduction: Reduction::Sum, ..opened.state.data.clone() };
+    let costs = opened.evaluator.measure_on(profile, &choice, Needs::Least, &Progress::default())?;
+    Ok(costs.hottest(costs.tree().subtree(scope), CAUSES).into_iter().map(|node| (node, costs.spent(node))).collect())
 }
 
 pub fn efficiencies_as_json(efficiencies: &Efficiencies) -> Value {
@@ -114,7 +135,7 @@ pub fn describe_network(network: Network) -> String {
     format!("The trace's messages show a latency of {}{bandwidth}.", Unit::new("s").format(network.latency_s))
 }
 
-fn share(value: Option<f64>) -> String {
+pub fn share(value: Option<f64>) -> String {
     value.map_or(NOT_MEASURED.into(), percent)
 }
 

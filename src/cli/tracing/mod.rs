@@ -1,6 +1,7 @@
 //! The commands that analyse a trace.
 
 mod indices;
+mod series;
 mod timing;
 mod what_if;
 

@@ -45,7 +45,7 @@ pub fn run(arguments: &WhatIfArguments) -> Result<()> {
     if let (Some(window), []) = (&data.window, &data.what_if[..]) {
         predicted = predicted.during(window.span(&predicted)?)?;
     }
-    if !trace.can_be_replayed() {
+    if !trace.can_be_replayed() || trace.gaps.lacks_send_ends && !trace.is_nearly_all_matched() {
         output::warn("the waiting in calls that are not matched cannot be replayed, so the prediction is unsure");
     }
     if let Some(path) = &arguments.output {

@@ -46,9 +46,9 @@ impl Names {
             file.map(|file| Source::open(&file)?.read_text(&Progress::default(), &mut Vec::new())).transpose()
         };
         let mut names = Self::default();
-        match text("pcf")? {
-            Some(text) => names.add_labels(&text),
-            None => warnings.push("no .pcf file lies beside it, so its calls are known only by their numbers".into()),
+        names.add_labels(&text("pcf")?.unwrap_or_default());
+        if names.kinds.is_empty() && names.states.is_empty() {
+            warnings.push("no .pcf file beside it names its events, so calls are known only by their numbers".into());
         }
         let rows = text("row")?.unwrap_or_default();
         let hosts = rows.lines().map(str::trim).skip_while(|line| !line.starts_with("LEVEL NODE")).skip(1);
@@ -59,7 +59,7 @@ impl Names {
 
     fn add_labels(&mut self, text: &str) {
         let mut section = "";
-        for line in text.lines().map(str::trim).filter(|line| !line.is_empty()) {
+        for line in text.split(['\n', '\r']).map(str::trim).filter(|line| !line.is_empty()) {
             match (numbered(line), section) {
                 (Some((state, name)), "STATES") => _ = self.states.insert(state, name.into()),
                 (Some((_colour, rest)), "EVENT_TYPE") => {

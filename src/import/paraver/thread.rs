@@ -171,8 +171,7 @@ impl Thread<'_> {
         if known.function.is_mpi() && !self.is_in_mpi() {
             let is_caller = |other: &&Item| (kind::FIRST_CALLER..=kind::LAST_CALLER).contains(&other.kind);
             // 1 and 2 stand for addresses with no name.
-            let mut callers: Vec<&Item> =
-                details().filter(|it| it.value > 2).filter(is_caller).collect();
+            let mut callers: Vec<&Item> = details().filter(|it| it.value > 2).filter(is_caller).collect();
             callers.sort_by_key(|caller| std::cmp::Reverse(caller.kind));
             callers.dedup_by_key(|caller| caller.kind);
             let callers: Vec<Function> = callers.iter().map(|it| self.known(it.kind, it.value).function).collect();

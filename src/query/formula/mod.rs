@@ -96,21 +96,26 @@ pub struct Formula {
 
 /// The names that a formula may use: the runs' metrics, and then `derived`.
 pub fn metric_names(runs: &[Arc<Run>], derived: &[Derivation]) -> Vec<String> {
-    let mut names: Vec<String> = metric_menu(runs).iter().map(|entry| entry.metric.name.clone()).collect();
-    let others = runs.iter().take(8).flat_map(|run| run.metrics()).map(|metric| metric.name.as_str());
+    with_other_names(metric_menu(runs).iter().map(|entry| &entry.metric.name), runs, derived)
+}
+
+/// `first`, and then all other names. Unlike the menu, it works out no metric's values.
+pub(super) fn with_other_names<'a>(
+    first: impl IntoIterator<Item = &'a String>,
+    runs: &'a [Arc<Run>],
+    derived: &'a [Derivation],
+) -> Vec<String> {
+    let stored = first.into_iter().chain(runs.iter().flat_map(|run| run.metrics()).map(|metric| &metric.name));
     let time = runs.iter().any(|run| run.main_metric_is_time()).then_some("time");
-    for name in others.chain(time).chain(derived.iter().map(|derivation| derivation.name.as_str())) {
-        if !names.iter().any(|known| known == name) {
-            names.push(name.into());
-        }
-    }
-    names
+    let all = stored.map(String::as_str).chain(time).chain(derived.iter().map(|derivation| derivation.name.as_str()));
+    let mut seen = hashbrown::HashSet::new();
+    all.filter(|name| seen.insert(*name)).map(String::from).collect()
 }
 
 impl Formula {
     /// Metrics that were derived `earlier` are written out, so that the variables are all the runs' own.
     pub fn of_metric(text: &str, runs: &[Arc<Run>], earlier: &[Derivation]) -> Result<Self, Fault> {
-        let formula = parser::parse(text, &metric_names(runs, earlier), earlier, false)?;
+        let formula = parser::parse(text, &with_other_names([], runs, earlier), earlier, false)?;
         if formula.variables.is_empty() {
             Err(Fault::new(0..text.len(), "the formula names no metric"))
         } else {
@@ -119,7 +124,7 @@ impl Formula {
     }
 
     pub fn of_condition(text: &str, runs: &[Arc<Run>], derived: &[Derivation]) -> Result<Self, Fault> {
-        parser::parse(text, &metric_names(runs, derived), &[], true)
+        parser::parse(text, &with_other_names([], runs, derived), &[], true)
     }
 
     /// NaN where there is no value, as for a division by zero. A condition gives 1 or 0.

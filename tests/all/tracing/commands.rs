@@ -59,7 +59,10 @@ fn example() -> Folder {
 #[track_caller]
 fn assert_near<const N: usize>(value: &Value, keys: [&str; N], expected: [f64; N]) {
     let found = numbers(value, keys);
-    assert!(found.iter().zip(expected).all(|(found, expected)| is_close(*found, expected, 1e-6)), "{keys:?}: {found:?}");
+    assert!(
+        found.iter().zip(expected).all(|(found, expected)| is_close(*found, expected, 1e-6)),
+        "{keys:?}: {found:?}"
+    );
 }
 
 const EFFICIENCIES: [&str; 6] = [
@@ -102,7 +105,8 @@ fn an_index_colours_a_view() {
 
 #[test]
 fn a_profile_has_the_indices_that_need_no_trace() {
-    let folder = Folder::with(&[("job/rank0.folded", "main;f 3\n"), ("job/rank1.folded", "main;f 2\nmain;MPI_Recv 2\n")]);
+    let folder =
+        Folder::with(&[("job/rank0.folded", "main;f 3\n"), ("job/rank1.folded", "main;f 2\nmain;MPI_Recv 2\n")]);
     let indices = folder.json("indices job");
     assert_near(&indices, ["load_balance", "communication_efficiency"], [5.0 / 6.0, 0.75]);
     for unknown in [&indices["runtime_s"], &indices["transfer_efficiency"], &indices["waits"]["late_sender"]] {
@@ -127,7 +131,8 @@ fn a_window_rebuilds_the_tree_and_is_saved_with_the_view() {
 #[test]
 fn predictions_follow_the_dependencies() {
     let folder = example();
-    let cases = [("", 4.0), ("--scale f=0.5@0", 2.5), ("--scale f=0.5@1", 4.0), ("--balance f", 3.0), ("--speed 2", 2.0)];
+    let cases =
+        [("", 4.0), ("--scale f=0.5@0", 2.5), ("--scale f=0.5@1", 4.0), ("--balance f", 3.0), ("--speed 2", 2.0)];
     for (options, predicted) in cases.into_iter().chain([("--latency 250ms", 4.25), ("--bandwidth 128B/s", 4.5)]) {
         assert_near(&folder.json(&format!("whatif run {options}")), ["measured_s", "predicted_s"], [4.0, predicted]);
     }
@@ -151,7 +156,10 @@ fn a_merged_file_keeps_what_was_derived() {
     let folder = example();
     folder.text("merge run -o a.cct");
     for metric in ["late_sender", "delay_cost", "critical_path", "messages"] {
-        assert_eq!(folder.outline(&format!("a.cct --metric {metric}")), folder.outline(&format!("run --metric {metric}")));
+        assert_eq!(
+            folder.outline(&format!("a.cct --metric {metric}")),
+            folder.outline(&format!("run --metric {metric}"))
+        );
     }
     let [kept, traced] = ["a.cct", "run"].map(|input| folder.json(&format!("indices {input}")));
     assert_near(&kept, EFFICIENCIES, numbers(&traced, EFFICIENCIES));

@@ -16,8 +16,10 @@ fn root() -> PathBuf {
 fn cases() -> Vec<(String, Value)> {
     let read = |path: PathBuf| serde_json::from_slice::<Value>(&std::fs::read(path).unwrap()).unwrap();
     let public = read(root().join("expected.json"));
-    let public = list(&public).iter().map(|case| (root().join(text(&case["format"])).join(text(&case["case"])), case.clone()));
-    let planted = root().join("planted").read_dir().unwrap().map(|entry| entry.unwrap().path()).filter(|it| it.is_dir());
+    let public =
+        list(&public).iter().map(|case| (root().join(text(&case["format"])).join(text(&case["case"])), case.clone()));
+    let planted =
+        root().join("planted").read_dir().unwrap().map(|entry| entry.unwrap().path()).filter(|it| it.is_dir());
     let all = public.chain(planted.map(|folder| (folder.clone(), read(folder.join("expected.json")))));
     all.map(|(folder, case)| (folder.display().to_string(), case)).collect()
 }
@@ -33,12 +35,14 @@ fn cases_with(key: &str) -> Vec<(String, Value)> {
 #[ignore = "needs ../shared/corpus"]
 fn functions_have_their_times() {
     for (path, case) in cases_with("functions") {
-        let (top, unit) = (Folder::new().json(&format!("top -n 0 {path}")), if case["format"] == "chrome" { 1e-6 } else { 1.0 });
+        let (top, unit) =
+            (Folder::new().json(&format!("top -n 0 {path}")), if case["format"] == "chrome" { 1e-6 } else { 1.0 });
         for function in list(&case["functions"]) {
             // This reference counts the messages inside a broadcast both for it and for themselves.
             let key = if case["case"] == "qsort-2004" && function["name"] == "MPI_Bcast" { "total" } else { "self" };
             let named = list(&top["functions"]).iter().filter(|found| found["name"] == function["name"]);
-            let (found, expected) = (named.map(|it| number(&it[key]) * unit).sum::<f64>(), number(&function["exclusive_s"]));
+            let (found, expected) =
+                (named.map(|it| number(&it[key]) * unit).sum::<f64>(), number(&function["exclusive_s"]));
             assert!((found - expected).abs() <= 1e-6 * (1.0 + expected), "{path}: {found} for {function}");
         }
     }
@@ -49,7 +53,9 @@ fn functions_have_their_times() {
 fn waits_are_the_references() {
     for (path, case) in cases_with("wait_totals_s") {
         let waits = &Folder::new().json(&format!("indices {path}"))["waits"];
-        for pattern in ["late_sender", "late_receiver", "wait_at_barrier", "wait_at_nxn", "late_broadcast", "early_reduce"] {
+        for pattern in
+            ["late_sender", "late_receiver", "wait_at_barrier", "wait_at_nxn", "late_broadcast", "early_reduce"]
+        {
             let references = [&case, &case["scalasca"]].into_iter().filter(|source| !source.is_null());
             let mut expected = references.map(|source| source["wait_totals_s"][pattern].as_f64().unwrap_or(0.0));
             let found = number(&waits[pattern]);
@@ -62,13 +68,15 @@ fn waits_are_the_references() {
 #[ignore = "needs ../shared/corpus"]
 fn the_largest_cause_and_critical_entry_are_scalascas() {
     for (path, case) in cases_with("scalasca") {
-        for (metric, key) in [("delay_cost", "largest_mpi_delay_costs"), ("critical_path", "largest_on_critical_path")] {
+        for (metric, key) in [("delay_cost", "largest_mpi_delay_costs"), ("critical_path", "largest_on_critical_path")]
+        {
             let tree = Folder::new().tree(&format!("{path} --metric {metric}"));
-            let (found, node) = tree.iter().max_by(|a, b| number(&a.1["self"]).total_cmp(&number(&b.1["self"]))).unwrap();
+            let (found, node) =
+                tree.iter().max_by(|a, b| number(&a.1["self"]).total_cmp(&number(&b.1["self"]))).unwrap();
             let expected = &case["scalasca"][key][0];
             let names: Vec<String> = list(&expected["call_path"]).iter().map(text).collect();
             assert!(found.ends_with(&names[names.len().min(2) - 1..].join(";")), "{path}: {found}, not {expected}");
-            // Scalasca also charges a rank's waiting in MPI to its threads' delays.
+            // In hybrid runs, Scalasca splits a delay differently among a rank's threads.
             let ratio = number(&node["self"]) / number(&expected["total_s"]);
             assert!((0.98..1.15).contains(&ratio), "{path}: {metric} is {ratio} of Scalasca's");
         }
@@ -86,9 +94,26 @@ fn efficiencies_are_the_published_ones() {
             assert!((found - expected).abs() <= 1e-3, "{path}: {found}, not {expected}");
         }
         let published = &case["published_model_factors"];
-        let factors = [("serialisation_efficiency", "Serialization efficiency"), ("transfer_efficiency", "Transfer efficiency")];
+        let factors =
+            [("serialisation_efficiency", "Serialization efficiency"), ("transfer_efficiency", "Transfer efficiency")];
         for (key, name) in factors.into_iter().filter(|_| !published.is_null()) {
             assert!((100.0 * number(&indices[key]) - number(&published[name])).abs() <= 1.0, "{path}: {key}");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs ../shared/corpus"]
+fn a_series_has_the_published_scalabilities() {
+    let epoch = cases_with("published_model_factors");
+    let paths: Vec<&str> = epoch.iter().map(|(path, _)| path.as_str()).collect();
+    let series = Folder::new().json(&format!("indices {}", paths.join(" ")));
+    assert_eq!(list(&series["runs"]).len(), epoch.len());
+    for (run, (path, case)) in list(&series["runs"]).iter().zip(&epoch) {
+        let factors = ["Computation", "Instruction", "IPC", "Frequency"].map(|name| format!("{name} scalability"));
+        for name in factors.into_iter().chain(["Global efficiency".into()]) {
+            let found = 100.0 * number(&run[name.to_lowercase().replace(' ', "_")]);
+            assert!((found - number(&case["published_model_factors"][&name])).abs() <= 0.1, "{path}: {name} {found}");
         }
     }
 }
@@ -109,7 +134,10 @@ fn a_replay_with_no_change_returns_every_time() {
 fn balancing_predicts_the_fixed_runs() {
     let predicted = |path: &str, case: &Value, function: &str| {
         let within = text(&case["pop"]["function"]);
-        numbers(&Folder::new().json(&format!("whatif {path} --within {within} --balance {function}")), ["measured_s", "predicted_s"])
+        numbers(
+            &Folder::new().json(&format!("whatif {path} --within {within} --balance {function}")),
+            ["measured_s", "predicted_s"],
+        )
     };
     let named = |name: &Value| cases().into_iter().find(|(_, case)| case["case"] == *name).unwrap();
     for (path, case) in cases_with("fixed_by") {
@@ -139,7 +167,9 @@ fn scalascas_report_gives_the_indices_of_its_trace() {
     let folder = root().join("otf2/partdiff-16x1-7nodes").display().to_string();
     let [traced, reported] = ["", "/scout.cubex"].map(|file| Folder::new().json(&format!("indices {folder}{file}")));
     assert_eq!(Folder::new().json(&format!("info {folder}"))["runs"][0]["format"], "otf2");
-    for key in ["/load_balance", "/parallel_efficiency", "/indices/blocking", "/indices/communication", "/waits/late_sender"] {
+    for key in
+        ["/load_balance", "/parallel_efficiency", "/indices/blocking", "/indices/communication", "/waits/late_sender"]
+    {
         let [one, other] = [&traced, &reported].map(|indices| number(indices.pointer(key).unwrap()));
         assert!((one / other - 1.0).abs() < 0.01, "{key}: {one} and {other}");
     }

@@ -10,7 +10,10 @@ use crate::support::{is_close, seeded};
 /// Its times divide evenly by any number of its ranks.
 fn program() -> impl Strategy<Value = Program> {
     (2..6usize).prop_flat_map(|ranks| {
-        let work = |name| prop::collection::vec((1..50 as Time).prop_map(|time| time * 60_000), ranks).prop_map(move |times| Step::Work(name, times));
+        let work = |name| {
+            prop::collection::vec((1..50 as Time).prop_map(|time| time * 60_000), ranks)
+                .prop_map(move |times| Step::Work(name, times))
+        };
         let step = prop_oneof![
             work("f"),
             work("g"),
@@ -108,7 +111,8 @@ proptest! {
 
 #[test]
 fn serial_work_is_spread_over_the_ranks_that_skip_it() {
-    let round = [Step::Work("f", vec![400_000, 0, 0, 0]), Step::Broadcast(0), Step::Work("g", vec![50_000; 4]), Step::Barrier];
+    let round =
+        [Step::Work("f", vec![400_000, 0, 0, 0]), Step::Broadcast(0), Step::Work("g", vec![50_000; 4]), Step::Barrier];
     let program = Program::new(4, [round.clone(), round].concat());
     let predicted = program.run().predicted(&[WhatIf::Balance("f".into())]).unwrap();
     assert_eq!(length(&predicted), length(&program.with_work("f", |_, _| 100_000).run()));

@@ -26,7 +26,10 @@ fn mpi_calls_lie_under_their_callers() {
         "1:1:1:1:1:0:4000000:1 2:1:1:1:1:4000000:50000002:8 2:1:1:1:1:4000000:70000001:3:70000002:4 \
          1:1:1:1:1:4000000:7000000:5 2:1:1:1:1:7000000:50000002:0 1:1:1:1:1:7000000:10000000:1",
     );
-    assert_eq!(folder.outline("a.prv"), "Running 7, main 0, main;__solver_MOD_exchange 0, main;__solver_MOD_exchange;MPI_Barrier 3");
+    assert_eq!(
+        folder.outline("a.prv"),
+        "Running 7, main 0, main;__solver_MOD_exchange 0, main;__solver_MOD_exchange;MPI_Barrier 3"
+    );
 }
 
 #[test]
@@ -76,11 +79,15 @@ fn damaged_paraver_records_are_refused_by_line() {
 #[test]
 fn the_ranks_of_a_chrome_trace_share_one_time_axis() {
     let trace = |rank: u32, start: u64| {
-        let event = |name: &str, ts: u64, dur: u64| json!({"ph": "X", "name": name, "pid": 1, "tid": 1, "ts": ts, "dur": dur});
+        let event =
+            |name: &str, ts: u64, dur: u64| json!({"ph": "X", "name": name, "pid": 1, "tid": 1, "ts": ts, "dur": dur});
         let events = [event("step", start, 100), event("copy", start + 10, 30), event("send", start + 30, 30)];
         json!({"distributedInfo": {"rank": rank}, "traceEvents": events}).to_string()
     };
-    let folder = Folder::with(&[("job/a.json", trace(0, 1_700_000_000_000_000)), ("job/b.json", trace(1, 1_700_000_000_000_050))]);
+    let folder = Folder::with(&[
+        ("job/a.json", trace(0, 1_700_000_000_000_000)),
+        ("job/b.json", trace(1, 1_700_000_000_000_050)),
+    ]);
     assert_eq!(folder.outline("job"), "step 100, step;copy 60, step;send 60");
     assert_eq!(folder.outline("job --between 100us..150us"), "step 40, step;copy 0, step;send 10");
 }

@@ -34,7 +34,9 @@ impl Program {
 
     pub fn with_work(&self, name: &str, change: impl Fn(&[Time], usize) -> Time) -> Self {
         let changed = |step: &Step| match step {
-            Step::Work(own, times) if *own == name => Step::Work(own, (0..self.ranks).map(|rank| change(times, rank)).collect()),
+            Step::Work(own, times) if *own == name => {
+                Step::Work(own, (0..self.ranks).map(|rank| change(times, rank)).collect())
+            }
             other => other.clone(),
         };
         Self { steps: self.steps.iter().map(changed).collect(), ..self.clone() }
@@ -48,7 +50,10 @@ impl Program {
         let (main, mut now) = (builder.function(Frame::named("main")), vec![0; self.ranks]);
         ranks().for_each(|rank| tracks[rank].enter(clock(rank, 0), main));
         for step in &self.steps {
-            let mut call = |name: &str, now: &mut Vec<Time>, end: &dyn Fn(&[Time], usize) -> Time, record: &dyn Fn(&mut TrackBuilder, usize)| {
+            let mut call = |name: &str,
+                            now: &mut Vec<Time>,
+                            end: &dyn Fn(&[Time], usize) -> Time,
+                            record: &dyn Fn(&mut TrackBuilder, usize)| {
                 let function = builder.function(Frame::named(name));
                 let entries: Vec<Time> = now.iter().map(|time| time + self.probe_cost).collect();
                 for rank in ranks().filter(|&rank| end(&entries, rank) > entries[rank]) {
@@ -64,9 +69,12 @@ impl Program {
                 move |track: &mut TrackBuilder, _| track.collective(0, part, None)
             };
             match *step {
-                Step::Work(name, ref times) => call(name, &mut now, &|entries, rank| entries[rank] + times[rank], &|_, _| {}),
+                Step::Work(name, ref times) => {
+                    call(name, &mut now, &|entries, rank| entries[rank] + times[rank], &|_, _| {})
+                }
                 Step::Shift(by) => {
-                    let (to, from) = (|rank| (rank + by) % self.ranks, |rank| (rank + self.ranks - by % self.ranks) % self.ranks);
+                    let (to, from) =
+                        (|rank| (rank + by) % self.ranks, |rank| (rank + self.ranks - by % self.ranks) % self.ranks);
                     let envelope = |peer: usize| Envelope { peer: peer as u32, bytes: 8, ..Envelope::default() };
                     let sent: Vec<Time> = now.iter().map(|time| time + self.probe_cost).collect();
                     let send = |track: &mut TrackBuilder, rank| track.send(0, envelope(to(rank)), None);
@@ -75,7 +83,12 @@ impl Program {
                     call("MPI_Recv", &mut now, &|entries, rank| entries[rank].max(sent[from(rank)]) + COST, &receive);
                 }
                 Step::Barrier => {
-                    call("MPI_Barrier", &mut now, &|entries, _| last(entries) + COST, &collective(CollectiveKind::Barrier, NONE));
+                    call(
+                        "MPI_Barrier",
+                        &mut now,
+                        &|entries, _| last(entries) + COST,
+                        &collective(CollectiveKind::Barrier, NONE),
+                    );
                 }
                 Step::Broadcast(root) => {
                     let end = |entries: &[Time], rank: usize| entries[rank].max(entries[root]) + COST;
