@@ -1,6 +1,6 @@
-//! What recording costs, and how `check` grows. Prints Markdown tables.
+//! What recording costs, how `check` grows, and how well a fix is foreseen. Prints Markdown tables.
 //!
-//!     cargo bench --bench recording -- [lammps] [calls] [check]
+//!     cargo bench --bench recording -- [lammps] [calls] [check] [whatif]
 //!
 //! Needs Debian's `libopenmpi-dev`, `lammps` and `eztrace`, and two idle cores.
 
@@ -86,11 +86,24 @@ fn check(folder: &Path) {
     }
 }
 
+fn whatif(folder: &Path) {
+    run(folder, "mpicc.openmpi -O2 -g \"$SOURCES/../../tests/mpi/steps.c\" -o steps");
+    let times = |how: &str| {
+        run(folder, &format!("{RECORD} {MPIRUN} -n 2 ./steps {how} 40 20000"));
+        let answer = run(folder, "$CALLSCAPE whatif out --balance solve --json").1;
+        let answer: serde_json::Value = serde_json::from_str(&answer).expect("it prints JSON");
+        ["measured_s", "predicted_s"].map(|key| answer[key].as_f64().expect("a time"))
+    };
+    let ([measured, predicted], [fixed, _]) = (times("skewed"), times("balanced"));
+    println!("| Imbalanced | Predicted | Fixed | Error |\n|---|---|---|---|");
+    println!("| {measured:.3} s | {predicted:.3} s | {fixed:.3} s | {:.1}% |", 100.0 * (predicted / fixed - 1.0));
+}
+
 fn main() {
     let folder = tempfile::tempdir().expect("a scratch folder");
     let chosen: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
     run(folder.path(), "mpicc.openmpi -O2 -g \"$SOURCES/calls.c\" -o calls");
-    for (name, part) in [("lammps", lammps as fn(&Path)), ("calls", calls), ("check", check)] {
+    for (name, part) in [("lammps", lammps as fn(&Path)), ("calls", calls), ("check", check), ("whatif", whatif)] {
         if chosen.is_empty() || chosen.iter().any(|word| word == name) {
             part(folder.path());
             println!();

@@ -99,5 +99,6 @@ pub fn synchronise(arguments: &Arguments, kind: Synchronisation, log: &mut Log) 
     let group = Some(arguments.handle(Role::Group)).filter(|&group| abi.is_plausible(Object::Group, group));
     let members = group.map_or(Vec::new(), |group| handles::runs(&abi.members(group)));
     let assertion = abi.assertion(arguments.int(Role::Assertion));
-    record!(log, Synchronise, abi.code(Object::Window, window), kind as i64, peer, lock, assertion, group.is_some(); members);
+    let window = abi.code(Object::Window, window);
+    record!(log, Synchronise, window, kind as i64, peer, lock, assertion, group.is_some(); members);
 }

@@ -19,7 +19,8 @@ pub fn faults(run: &Run, progress: &Progress) -> Result<Vec<Finding>> {
         let lines = fault.sites.iter().take(8).map(Site::describe).chain(times);
         Finding {
             kind: fault.kind.name().into(),
-            title: format!("{}: {}", capitalised(fault.level.name()), fault.kind.name().replace('_', " ")),
+            title: capitalised(&fault.kind.name().replace('_', " ")),
+            level: Some(fault.level.name().into()),
             path,
             ranks,
             cause,

@@ -36,6 +36,9 @@ pub struct Finding {
     /// A share of all time, from 0 to 1.
     #[serde(default, deserialize_with = "or_default")]
     pub severity: f64,
+    /// `error` or `warning`, for a broken rule of MPI. `cause` is then the other side.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub level: Option<String>,
     /// From 0 to 1.
     #[serde(default)]
     pub confidence: Option<f64>,

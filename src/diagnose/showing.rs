@@ -8,10 +8,17 @@ use crate::progress::Progress;
 use crate::query::{ChosenFinding, Evaluator, View, ViewState};
 use crate::text::{clipped, counted, percent};
 
-/// Those of the files that the view names, or else the search's.
+/// Those of the files that the view names, or else the checks' and then the search's.
 pub fn gather(evaluator: &mut Evaluator, state: &ViewState, progress: &Progress) -> Result<Diagnosis> {
     let Some((first, others)) = state.findings.files.split_first() else {
-        return super::diagnose(evaluator, &state.as_diagnosed(), &state.findings.search, progress);
+        let mut all = super::diagnose(evaluator, &state.as_diagnosed(), &state.findings.search, progress)?;
+        match evaluator.runs().iter().find(|run| run.about.name == all.run).map(|run| super::faults(run, progress)) {
+            Some(Ok(faults)) => _ = all.findings.splice(..0, faults),
+            Some(Err(Error::Cancelled)) => return Err(Error::Cancelled),
+            Some(Err(error)) => all.notes.push(format!("one-sided communication is not checked: {error}")),
+            None => {}
+        }
+        return Ok(all);
     };
     let mut all = Diagnosis::read(first)?;
     for file in others {
@@ -51,7 +58,11 @@ impl Finding {
 
     /// How much it matters.
     pub fn weight(&self) -> String {
-        if self.severity > 0.0 { format!("{} of all time", percent(self.severity)) } else { String::new() }
+        match &self.level {
+            Some(level) => level.clone(),
+            None if self.severity > 0.0 => format!("{} of all time", percent(self.severity)),
+            None => String::new(),
+        }
     }
 
     /// Its weight and its places, in a line. `name` shortens a function's name.
@@ -63,7 +74,8 @@ impl Finding {
         };
         let symptom = place(&self.symptom());
         let cause = self.cause.as_ref().map(place).filter(|cause| !cause.is_empty() && *cause != symptom);
-        let parts = [symptom, cause.map(|cause| format!("caused {cause}")).unwrap_or_default(), self.weight()];
+        let link = if self.level.is_some() { "and" } else { "caused" };
+        let parts = [symptom, cause.map(|cause| format!("{link} {cause}")).unwrap_or_default(), self.weight()];
         Vec::from_iter(parts.into_iter().filter(|part| !part.is_empty())).join(", ")
     }
 }

@@ -149,6 +149,7 @@ pub fn finding(search: &Search<'_, '_>, group: &Group<'_, '_>, may_replay: bool)
     let proof = lead.finest(|rule| rule.proof.clone()).unwrap_or_default();
     let is_function = lead.rule().split() == super::catalog::Split::Function;
     Ok(Finding {
+        level: None,
         kind: lead.kind().into(),
         title: title(lead),
         severity: group.severity(),

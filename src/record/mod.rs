@@ -81,6 +81,10 @@ pub fn record(request: &Request) -> Result<Recorded> {
     preloaded.push(probe.path());
     let mut command = Command::new(program);
     command.args(arguments).env("LD_PRELOAD", preloaded).env(FOLDER_VARIABLE, folder);
+    // The address sanitizer would refuse to start after any other library.
+    let mut options = OsString::from("verify_asan_link_order=0:");
+    options.push(std::env::var_os("ASAN_OPTIONS").unwrap_or_default());
+    command.env("ASAN_OPTIONS", options);
     let ended = supervise::run(command, request.timeout).map_err(|error| not_started(program, &error))?;
     drop(probe);
 

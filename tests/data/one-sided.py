@@ -32,7 +32,8 @@ with otf2.writer.open("one-sided", timer_resolution=1000) as trace:
         @contextmanager
         def call(name: str, line: int = 0) -> Iterator[int]:
             paradigm = Paradigm.MPI if name.startswith("MPI_") else Paradigm.USER
-            region = defs.region(name, paradigm=paradigm, source_file="halo.c" if line else "MPI", begin_line_number=line)
+            file = "halo.c" if line else "MPI"
+            region = defs.region(name, paradigm=paradigm, source_file=file, begin_line_number=line)
             events.enter(next(clock), region)
             yield next(clock)
             events.leave(next(clock), region)

@@ -12,7 +12,8 @@ static void persistent(void) {
     MPI_Ssend_init(&out, 1, MPI_INT, peer, 1, MPI_COMM_WORLD, &requests[1]);
     for (int round = 0; round < 3; round++) {
         MPI_Startall(2, requests);
-        for (int left = 2, done, which[2]; left > 0; left -= done) MPI_Testsome(2, requests, &done, which, MPI_STATUSES_IGNORE);
+        for (int left = 2, done, which[2]; left > 0; left -= done)
+            MPI_Testsome(2, requests, &done, which, MPI_STATUSES_IGNORE);
     }
     MPI_Request_free(&requests[0]);
     MPI_Request_free(&requests[1]);
@@ -31,7 +32,8 @@ static void probed_and_cancelled(void) {
     MPI_Probe(peer, MPI_ANY_TAG, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     MPI_Recv(&in, 1, MPI_INT, peer, 2, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     for (int left = 3; left > 0; left--) MPI_Waitany(3, requests, &which, MPI_STATUS_IGNORE);
-    MPI_Sendrecv(&out, 1, MPI_INT, MPI_PROC_NULL, 0, &in, 1, MPI_INT, MPI_PROC_NULL, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    MPI_Sendrecv(&out, 1, MPI_INT, MPI_PROC_NULL, 0, &in, 1, MPI_INT, MPI_PROC_NULL, 0, MPI_COMM_WORLD,
+                 MPI_STATUS_IGNORE);
 }
 
 static void communicators(void) {
@@ -52,7 +54,8 @@ static void communicators(void) {
 
 static void *talk(void *tag) {
     for (int round = 0, in; round < 5; round++)
-        MPI_Sendrecv(&out, 1, MPI_INT, peer, *(int *)tag, &in, 1, MPI_INT, peer, *(int *)tag, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        MPI_Sendrecv(&out, 1, MPI_INT, peer, *(int *)tag, &in, 1, MPI_INT, peer, *(int *)tag, MPI_COMM_WORLD,
+                     MPI_STATUS_IGNORE);
     return NULL;
 }
 

@@ -31,7 +31,8 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
     paragraph(ui, &finding.explanation);
     place(ui, session, Badge::of_number(number, false, true), "Shows in", &finding.symptom());
     if let Some(cause) = &finding.cause {
-        place(ui, session, Badge::of_number(number, true, true), "Caused by", cause);
+        let heading = if finding.level.is_some() { "The other side" } else { "Caused by" };
+        place(ui, session, Badge::of_number(number, true, true), heading, cause);
     }
     if let Some(time) = &finding.time {
         remark(ui, &format!("When: {}", time.describe()), theme.weak_text);

@@ -72,7 +72,7 @@ impl<'a> Computing<'a> {
     pub fn fill(&mut self, track: &mut TrackBuilder, next: Option<PathId>, end: Time) {
         let (previous, start) = self.previous.take().unzip();
         let mut now = start.or(self.samples.front().map(|sample| sample.time - sample.cost)).unwrap_or(end).min(end);
-now = now.max(std::mem::replace(&mut self.filled, end));
+        now = now.max(std::mem::replace(&mut self.filled, end));
         // Other threads than the first are idle unless a sample says otherwise.
         let is_busy = track.location.thread == 0 || (previous.and(next).is_some() && end - now < TURN);
         let (between, grace) = ([previous, next], if is_busy { TURN } else { 0 });
@@ -126,6 +126,7 @@ fn gaps_that_no_sample_hits_go_to_the_work_between_the_same_calls() {
         computing.previous = Some((0, time));
     }
     let run = builder.finish(vec![track]).unwrap();
-    let own = |name| run.tree().nodes().find(|&node| run.tree().name(node) == name).map(|node| run.own(0)[node.index()]);
+    let own =
+        |name| run.tree().nodes().find(|&node| run.tree().name(node) == name).map(|node| run.own(0)[node.index()]);
     assert_eq!([own("work"), own("main")], [Some(0.024), Some(0.08)]);
 }

@@ -260,7 +260,7 @@ proptest::proptest! {
     })]
 
     #[test]
-    fn each_byte_keeps_its_latest_access(accesses in proptest::collection::vec((0..30i64, 1..10i64, 0..3usize), 1..30)) {
+    fn each_byte_keeps_its_latest(accesses in proptest::collection::vec((0..30i64, 1..10i64, 0..3usize), 1..30)) {
         let kind = Kind { at: At { rank: 0, path: 0 }, strand: 0, mode: Mode::Read, guard: None, channel: None };
         let (completions, mut memory, mut bytes) = (<[Completion; 3]>::default(), Memory::default(), [None; 40]);
         let history = memory.history(kind);

@@ -48,7 +48,8 @@ rules! {
     InvalidDatatype "invalid_datatype" Error "A datatype is valid and committed."
     TypeMismatch "type_mismatch" Error "Both sides of a transfer have the same type signature, and the data fit."
     OutOfBounds "out_of_bounds" Error "A transfer stays inside the target's window."
-    InvalidOperation "invalid_operation" Error "An accumulate applies a predefined operation to one basic type that suits it."
+    InvalidOperation "invalid_operation" Error
+        "An accumulate applies a predefined operation to one basic type that suits it."
     OverlappingDatatype "overlapping_datatype" Error "A datatype that is written to names no byte twice."
     InvalidLock "invalid_lock" Error "A lock is MPI_LOCK_SHARED or MPI_LOCK_EXCLUSIVE."
     InvalidAssertion "invalid_assertion" Error "A call takes only the assertions that MPI defines for it."

@@ -115,7 +115,9 @@ fn faults_lie_on_the_tree() {
         "main;race__threads;GOMP_parallel;race__threads._omp_fn.0"
     );
     let (race, other) = (&faults[0], faults[0].cause.as_ref().unwrap());
-    assert_eq!((faults.len(), race.title.as_str()), (5, "Error: race"));
+    assert_eq!((faults.len(), race.title.as_str()), (5, "Race"));
+    folder.text("render in --view icicle --findings -o figure.svg");
+    assert!(folder.read("figure.svg").contains("Deadlock"));
     assert_eq!((race.path.join(";"), &race.ranks[..]), ("main;race__load;MPI_Put".into(), &[0][..]));
     assert_eq!((other.path.join(";"), &other.ranks[..]), ("main;race__load".into(), &[1][..]));
 }

@@ -4,9 +4,15 @@ use std::os::unix::process::ExitStatusExt;
 use std::process::Stdio;
 
 use super::mpi::{Mpi, findings, lines, marked_lines, with_both};
-use crate::support::{Folder, number, succeeded, text};
+use crate::support::{Folder, list, number, succeeded, text};
 
-with_both!(calls_and_work_have_their_paths all_languages_record a_bad_ending_leaves_a_recording inside_the_launcher all_messages_pair_up);
+with_both! {
+    calls_and_work_have_their_paths
+    all_languages_record
+    a_bad_ending_leaves_a_recording
+    inside_the_launcher
+    all_messages_pair_up
+}
 
 fn calls_and_work_have_their_paths(mpi: &Mpi) {
     mpi.build("mpicc -O2 -g", "steps.c");
@@ -22,6 +28,8 @@ fn calls_and_work_have_their_paths(mpi: &Mpi) {
     let tree = mpi.folder.tree("out");
     let [solve, prepare] = ["solve", "prepare"].map(|name| number(&tree[&format!("main;{name};spin")]["total"]));
     assert!(solve > prepare && solve + prepare > 0.35, "{solve} s and {prepare} s");
+    let diagnosis = mpi.folder.json("diagnose out");
+    assert!(list(&diagnosis["findings"]).iter().any(|finding| finding["cause"]["path"][1] == "solve"), "{diagnosis}");
     assert!(findings(&mpi.folder, "out").is_empty());
 
     let before = std::fs::read(mpi.folder.path("out/rank-1.0.events")).unwrap();
