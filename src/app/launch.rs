@@ -4,10 +4,18 @@ use std::panic;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use eframe::egui::ViewportBuilder;
+use eframe::egui::{IconData, ViewportBuilder};
 
 use super::task::panic_message;
 use super::{App, Start};
+
+fn icon() -> IconData {
+    use resvg::{tiny_skia, usvg};
+    let tree = usvg::Tree::from_str(include_str!("../../assets/callscape.svg"), &usvg::Options::default());
+    let (tree, mut pixels) = tree.ok().zip(tiny_skia::Pixmap::new(128, 128)).expect("the bundled icon is valid");
+    resvg::render(&tree, tiny_skia::Transform::identity(), &mut pixels.as_mut());
+    IconData { width: 128, height: 128, rgba: pixels.take_demultiplied() }
+}
 
 /// Returns when the window is closed.
 pub fn run(start: Start) -> Result<(), String> {
@@ -28,6 +36,7 @@ pub fn run(start: Start) -> Result<(), String> {
     }));
     let viewport = ViewportBuilder::default()
         .with_app_id("callscape")
+        .with_icon(icon())
         .with_inner_size([1500.0, 940.0])
         .with_min_inner_size([800.0, 500.0]);
     let outcome = panic::catch_unwind(panic::AssertUnwindSafe(|| {

@@ -13,17 +13,11 @@ use crate::query::{
     Channel, Colouring, DataChoice, Derivation, Order, Over, RankMode, Reduction, RingLayout, ViewState,
 };
 
-const EXAMPLES: &str = "\
-Examples:
-  callscape scorep_run/                       open a run in the window
-  callscape top ranks/ --reduce max           the functions that cost their slowest rank most
-  callscape render a.cubex --view ring --colour imbalance -o ring.png";
-
 /// Merges call-tree profiles from many ranks and runs, and shows where the time went.
 ///
 /// With no command, opens the window.
 #[derive(Parser)]
-#[command(version, args_conflicts_with_subcommands = true, after_help = EXAMPLES)]
+#[command(version, args_conflicts_with_subcommands = true)]
 pub struct Arguments {
     #[command(subcommand)]
     pub command: Option<Command>,
@@ -65,6 +59,8 @@ pub enum Command {
     Phases(super::phases::Command),
     #[command(flatten)]
     Recording(super::recording::Command),
+    #[command(flatten)]
+    Manual(super::manual::Command),
 }
 
 /// For the commands that take runs as they are.

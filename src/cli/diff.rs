@@ -79,15 +79,20 @@ pub fn run(mut arguments: DiffArguments) -> Result<bool> {
         return Err(Error::Request("there is nothing to compare: neither side has any cost left".into()));
     }
     let regressions = arguments.fail_above.map(|limit| change.regressions(limit));
+    let listed = match arguments.by {
+        Rows::Path => None,
+        Rows::Function => opened.evaluator.change_in_place(&opened.state.data, &Progress::default())?,
+    };
+    let listed = listed.as_ref().unwrap_or(&change);
     if arguments.json {
         print_json(&change, regressions.as_deref())?;
     } else if let Some(format) = format {
-        arguments.table.write(format, &Table::changes(&change, matches!(arguments.by, Rows::Function), count)?)?;
+        arguments.table.write(format, &Table::changes(listed, matches!(arguments.by, Rows::Function), count)?)?;
         if regressions.iter().flatten().any(|regression| regression.is_certain) {
             output::note("the gate fails; without --format and --output, `diff` says where");
         }
     } else {
-        let (style, rows) = (Style { is_markdown: arguments.markdown }, table(&change, arguments.by, count)?);
+        let (style, rows) = (Style { is_markdown: arguments.markdown }, table(listed, arguments.by, count)?);
         output::print(|out| {
             style.write_report(out, &change, &rows)?;
             arguments

@@ -7,6 +7,7 @@ mod export;
 mod filters;
 mod function;
 mod info;
+mod manual;
 mod merge;
 mod output;
 mod overlay;
@@ -26,7 +27,7 @@ mod window;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use clap::Parser;
+use clap::FromArgMatches;
 
 use crate::error::{Error, Result};
 use crate::import::Inputs;
@@ -54,6 +55,7 @@ fn run(arguments: Arguments) -> Result<ExitCode> {
         Some(Command::Source(arguments)) => function::source(&arguments),
         Some(Command::Merge(arguments)) => merge::run(&arguments),
         Some(Command::Export(arguments)) => export::run(&arguments),
+        Some(Command::Manual(command)) => manual::run(command),
         Some(Command::Tracing(command)) => return tracing::run(command),
         Some(Command::Phases(command)) => return phases::run(command),
         Some(Command::Recording(command)) => return recording::run(command),
@@ -67,7 +69,8 @@ fn verdict(has_passed: bool) -> ExitCode {
 }
 
 pub fn main() -> ExitCode {
-    match run(Arguments::parse()) {
+    let arguments = Arguments::from_arg_matches(&manual::with_examples().get_matches());
+    match run(arguments.unwrap_or_else(|error| error.exit())) {
         Ok(status) => status,
         Err(error) => {
             let hint =

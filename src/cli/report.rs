@@ -25,6 +25,7 @@ pub struct ReportArguments {
 }
 
 pub fn run(ReportArguments { output: path, title, request, look }: &ReportArguments) -> Result<()> {
+    Report::check_name(path)?;
     let mut opened = request.open(Some(look), Some(&look.place), Needs::Least, Some(path))?;
     opened.figure.title = title.clone().or(opened.figure.title);
     let report = Report::new(&mut opened.evaluator, &opened.state, &opened.figure, &Progress::default())?;

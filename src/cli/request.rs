@@ -136,6 +136,12 @@ impl Request {
         if view.inputs.paths.is_empty() {
             return Err(Error::Request("name a PATH to read, or a --view-file".into()));
         }
+        let whole = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
+        if let Some(both) =
+            output.filter(|&output| self.save_view.as_deref().is_some_and(|it| whole(it) == whole(output)))
+        {
+            return Err(Error::file(both, "cannot be both the output and the saved view"));
+        }
         let outputs: Vec<&Path> = output.into_iter().chain(self.save_view.as_deref()).collect();
         let (runs, sets) = super::load_sets(&view.inputs, &outputs)?;
         let (mut evaluator, progress, state) = (Evaluator::new(runs), Progress::default(), &mut view.state);

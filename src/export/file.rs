@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
+use super::unfinished::Unfinished;
 use crate::error::{Error, Result, describe};
 
 /// `write` may wrap an [`Error`] of its own in the error that it gives.
@@ -22,7 +23,8 @@ pub fn write_atomically(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::R
         }
         let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
         // Made like any new file, where `tempfile` would keep it from other users.
-        let file = tempfile::Builder::new().prefix(".callscape").make_in(folder, |path| File::create_new(path))?;
+        let make = || tempfile::Builder::new().prefix(".callscape").make_in(folder, |path| File::create_new(path));
+        let (file, _guard) = Unfinished::make(make)?;
         existing.into_iter().try_for_each(|existing| file.as_file().set_permissions(existing.permissions()))?;
         fill(file.as_file())?;
         file.as_file().sync_data()?;

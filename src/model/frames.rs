@@ -142,6 +142,10 @@ impl Frames {
         self.renamed.get(&id).map_or_else(|| self.demangled(id), String::as_str)
     }
 
+    pub fn is_renamed(&self, id: FrameId) -> bool {
+        self.renamed.contains_key(&id)
+    }
+
     /// Whether `text` is its name or its label, with or without the arguments and the source position.
     pub fn is_called(&self, id: FrameId, text: &str) -> bool {
         let is_start = |name: &str| {

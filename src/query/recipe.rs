@@ -187,6 +187,11 @@ impl Length {
         self.unit != 0
     }
 
+    /// To a tenth of its unit.
+    pub fn rounded(self) -> Self {
+        Self { value: (self.value * 10.0).round() / 10.0, ..self }
+    }
+
     /// In the same unit.
     pub fn times(self, factor: f32) -> Self {
         Self { value: (self.value * factor * 1e3).round() / 1e3, ..self }

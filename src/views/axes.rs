@@ -65,7 +65,9 @@ impl Axes {
     ) {
         let (theme, area) = (stage.theme, self.area);
         let label = |text, anchor, align| Label::new(text, TICK_SIZE, theme.weak_text, anchor, align);
-        for (value, text) in ticks(&self.y, area.height() / 34.0, &y_axis.1, y_counts) {
+        for (value, text) in
+            ticks(&self.y, (area.height() / 34.0).max(3.0_f32.min(area.height() / 16.0)), &y_axis.1, y_counts)
+        {
             let y = stage.snap(self.point(0.0, value).y);
             scene.fill(Outline::Box(Rect::from_x_y_ranges(area.x_range(), y..=y + stage.pixel)), theme.border);
             scene.labels.push(label(text, pos2(area.left() - 6.0, y), Align::Max));
@@ -73,8 +75,12 @@ impl Axes {
         for (value, text) in x_marks {
             scene.labels.push(label(text, pos2(self.point(value, 0.0).x, area.bottom() + 10.0), Align::Center));
         }
-        scene.labels.push(label(printable(&x_axis.0).into(), area.center_bottom() + vec2(0.0, 24.0), Align::Center));
-        if let Some(text) = cut_to_fit(&printable(&y_axis.0), TICK_SIZE, area.height()) {
+        scene.labels.push(label(
+            printable(without_unit(&x_axis.0)).into(),
+            area.center_bottom() + vec2(0.0, 24.0),
+            Align::Center,
+        ));
+        if let Some(text) = cut_to_fit(&printable(without_unit(&y_axis.0)), TICK_SIZE, area.height()) {
             let placement = super::Placement::Straight {
                 anchor: pos2(8.0, area.center().y),
                 align: Align::Center,
@@ -117,4 +123,10 @@ fn without_zeros(text: &str) -> String {
         text.split_at(text.find(|c: char| !c.is_ascii_digit() && !"-.,".contains(c)).unwrap_or(text.len()));
     let number = if number.contains('.') { number.trim_end_matches('0').trim_end_matches('.') } else { number };
     format!("{number}{unit}")
+}
+
+/// HPCToolkit names a metric `CPUTIME (usec)`, but the ticks have units of their own.
+fn without_unit(name: &str) -> &str {
+    let is_unit = |unit: &str| matches!(Unit::new(unit).dimension(), Dimension::Time | Dimension::Bytes);
+    name.strip_suffix(')').and_then(|it| it.rsplit_once(" (")).filter(|(_, unit)| is_unit(unit)).map_or(name, |it| it.0)
 }

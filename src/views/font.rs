@@ -11,10 +11,14 @@ static FACE: LazyLock<Face<'static>> = LazyLock::new(|| Face::parse(INTER, 0).ex
 static BOLD: LazyLock<Face<'static>> = LazyLock::new(|| Face::parse(INTER_BOLD, 0).expect("the bundled font is valid"));
 static ASCII: LazyLock<[f32; 128]> = LazyLock::new(|| std::array::from_fn(|code| look_up(&FACE, code as u8 as char)));
 
-/// A character that the font lacks comes from another. It is taken to be square, and a pictograph a little wider.
+/// A character that the font lacks comes from another. Hebrew and Arabic are narrow, pictographs wide, the rest square.
 fn look_up(face: &Face<'_>, character: char) -> f32 {
     let advance = face.glyph_index(character).and_then(|glyph| face.glyph_hor_advance(glyph));
-    let guess = if ('\u{1f000}'..'\u{20000}').contains(&character) { 1.3 } else { 1.0 };
+    let guess = match character {
+        '\u{590}'..'\u{700}' => 0.65,
+        '\u{1f000}'..'\u{20000}' => 1.3,
+        _ => 1.0,
+    };
     advance.map_or(guess, |advance| f32::from(advance) / f32::from(face.units_per_em()))
 }
 

@@ -31,7 +31,10 @@ impl Labels {
     fn forms(&self, node: NodeId) -> &[Form] {
         self.forms[self.tree.frame_id(node).index()].get_or_init(|| {
             let measured = |form: String| (text_width(&form, 1.0), form);
-            let forms = shorter_forms(&printable(&clipped(self.tree.label(node), MAX_CHARACTERS)));
+            let name = printable(&clipped(self.tree.label(node), MAX_CHARACTERS)).into_owned();
+            // The user's own words have no arguments or scopes to lose.
+            let is_renamed = self.tree.frames().is_renamed(self.tree.frame_id(node));
+            let forms = if is_renamed { vec![name] } else { shorter_forms(&name) };
             forms.into_iter().map(measured).map(|(width, form)| (form, width)).collect()
         })
     }
@@ -48,6 +51,17 @@ impl Labels {
         let cut = cut_in_middle(&forms.last()?.0, size, room)?;
         let width = text_width(&cut, size);
         Some((cut, width))
+    }
+
+    /// For a node that stands apart from its callers, where a loop or a line alone would say little.
+    pub fn fit_with_function(&self, node: NodeId, size: f32, room: f32) -> Option<(String, f32)> {
+        let function = crate::query::function_of(&self.tree, node);
+        let (part, width) = self.forms(node).last().filter(|_| function != node).cloned().unwrap_or_default();
+        let gap = text_width(" › ", size);
+        match self.fit(function, size, room - gap - width * size).filter(|_| !part.is_empty()) {
+            Some((name, own)) => Some((format!("{name} › {part}"), own + gap + width * size)),
+            None => self.fit(node, size, room),
+        }
     }
 
     /// The width of the shortest form.

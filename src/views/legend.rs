@@ -23,12 +23,18 @@ pub fn layout(stage: &Stage<'_>, width: f32, is_used: &dyn Fn(Color32) -> bool) 
     match &*picture.shading {
         Shading::Modules { categories, .. } | Shading::Classes { categories, .. } => {
             for category in categories {
-                let share = if category.share.is_nan() { String::new() } else { percent(category.share) };
+                // Shares are of the whole run, which a zoomed figure does not show.
+                let is_part = stage.is_figure && stage.zoom != picture.tree().top();
+                let share = if category.share.is_nan() || is_part { String::new() } else { percent(category.share) };
                 // A page has no room for what the eye will not find.
                 if is_used(theme.hue(category.hue))
                     && !(stage.is_figure && category.hue.is_none() && category.share == 0.0)
                 {
-                    legend.add_swatch(theme.hue(category.hue), picture.measure.choice.renamed(&category.label), &share);
+                    legend.add_swatch(
+                        stage.unmatched(theme.hue(category.hue)),
+                        picture.measure.choice.renamed(&category.label),
+                        &share,
+                    );
                 }
             }
         }

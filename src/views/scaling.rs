@@ -30,7 +30,7 @@ pub fn layout(stage: &Stage<'_>, chart: &ScalingChart, size: Vec2) -> Scene {
     };
     let mut scene = plot(stage, chart, plot_size);
     list.into_iter().for_each(|list| scene.append(worst_paths(stage, chart, list.size()), list.min.to_vec2()));
-    scene.size = size;
+    scene.size = size.max(scene.size);
     scene
 }
 
@@ -76,14 +76,15 @@ impl Plane {
     /// The measured values and the horizon, as far as their labels have room.
     fn marks(&self, chart: &ScalingChart) -> Vec<(f64, String)> {
         let mut all: Vec<f64> = chart.curves.iter().flat_map(|curve| &curve.samples).map(|sample| sample.at).collect();
-        all.push(self.ends[1]);
         all.sort_by(f64::total_cmp);
-        let (mut marks, mut free_from) = (Vec::new(), f32::MIN);
+        // The ends come first.
+        all.splice(..0, all.first().copied().into_iter().chain(self.ends).collect::<Vec<_>>());
+        let (mut marks, mut taken) = (Vec::new(), Vec::<emath::Rangef>::new());
         for p in all {
             let (text, x) = (p.to_string(), self.point(p, 0.0).x);
-            let half = text_width(&text, TICK_SIZE) / 2.0 + 6.0;
-            if x - half >= free_from {
-                free_from = x + half;
+            let room = emath::Rangef::point(x).expand(text_width(&text, TICK_SIZE) / 2.0 + 3.0);
+            if !taken.iter().any(|other| other.intersects(room)) {
+                taken.push(room);
                 marks.push((self.along(p), text));
             }
         }
@@ -122,8 +123,10 @@ fn plot(stage: &Stage<'_>, chart: &ScalingChart, size: Vec2) -> Scene {
     } else {
         add_heading(&mut scene, stage, &chart.title);
     }
-    // In a low pane the plot matters more than its key.
-    let key_height = if size.y - key.size.y >= 150.0 { key.size.y } else { 0.0 };
+    // In a low pane the plot matters more than its key. A figure needs both, and grows if it must.
+    let size = if stage.is_figure { size.max(vec2(0.0, key.size.y + 110.0)) } else { size };
+    scene.size = size;
+    let key_height = if stage.is_figure || size.y - key.size.y >= 150.0 { key.size.y } else { 0.0 };
     let area = Rect::from_min_max(pos2(LEFT, TITLE_HEIGHT + 6.0), pos2(size.x - 14.0, size.y - BOTTOM - key_height));
     if !area.is_positive() {
         return scene;

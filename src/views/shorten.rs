@@ -34,7 +34,7 @@ pub fn shorter_forms(name: &str) -> Vec<String> {
     let name = placeless.strip_suffix(") C").map_or(placeless, |_| &placeless[..placeless.len() - 2]);
     add(name);
     if let Some(place) = name.strip_prefix("loop at ") {
-        add(&format!("loop :{}", place.rsplit(':').next().unwrap_or(place)));
+        add(&place.rsplit_once(':').map_or("loop".into(), |(_, line)| format!("loop :{line}")));
         return forms;
     }
     if name.rsplit_once(':').is_some_and(|(file, line)| file.contains('.') && line.parse::<u32>().is_ok()) {

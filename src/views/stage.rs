@@ -70,11 +70,13 @@ impl Stage<'_> {
 
     /// During a search, matches stand out and all else fades.
     pub fn with_search(&self, node: NodeId, colour: Color32) -> Color32 {
-        match &self.picture.matches {
-            Some(matches) if matches.contains(node) => self.theme.found,
-            Some(matches) if matches.contexts > 0 => mix(colour, self.theme.canvas, 0.68),
-            _ => colour,
-        }
+        let is_found = self.picture.matches.as_ref().is_some_and(|matches| matches.contains(node));
+        if is_found { self.theme.found } else { self.unmatched(colour) }
+    }
+
+    pub fn unmatched(&self, colour: Color32) -> Color32 {
+        let has_matches = self.picture.matches.as_ref().is_some_and(|matches| matches.contexts > 0);
+        if has_matches { mix(colour, self.theme.canvas, 0.68) } else { colour }
     }
 
     /// A crowd that hides matches shows it, the more strongly the more of its cost they are.

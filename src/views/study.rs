@@ -150,7 +150,10 @@ impl Study {
                 let rows = study.rows.iter().filter(|row| row.mean.abs() >= 0.005 * study.rows[0].mean.abs());
                 (66.0 + 14.0 * rows.count() as f32 + 3.0 * study.rows.len().min(4) as f32).min((width * 0.4).max(276.0))
             }
-            Self::Clusters(study) => 80.0 + ranks::CLUSTER_ROW * study.all.len() as f32,
+            // Each part may take a row of the legend. A figure cuts off what is left over.
+            Self::Clusters(study) => {
+                60.0 + 18.0 * study.parts.len() as f32 + ranks::CLUSTER_ROW * study.all.len() as f32
+            }
             Self::Scaling(_) => (width * 0.42).max(320.0),
             Self::Timeline(timeline) => timeline.height(width),
             Self::Matrix(study) => matrix::height(study, width),

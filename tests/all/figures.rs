@@ -228,3 +228,26 @@ fn a_pdf_is_vectors_and_real_text_in_embedded_fonts() {
     assert!(text.contains("Größe") && text.contains(&HOSTILE.replace(';', "")), "{text}");
     assert!(tool("pdfinfo", &[], &[]).contains("510.2"));
 }
+
+#[test]
+fn a_side_of_a_comparison_is_as_it_ran() {
+    let folder = Folder::with(&[
+        ("old", "main;wrap 40\nmain;wrap;write 10\nmain;b 50\n"),
+        ("new", "main;write 10\nmain;b 50\n"),
+    ]);
+    folder.text("render new --baseline old --panel icicle,side=before -o a.svg");
+    assert!(folder.read("a.svg").contains("<title>wrap\ntotal 50 "));
+    assert!(folder.text("diff old new --by function --format csv").contains("wrap,40,0,-40,-1,-50"));
+}
+
+#[test]
+fn the_users_words_are_kept_or_said_to_be_missing() {
+    let folder = small();
+    folder.text("render before --width 60mm --rename smooth Smooth._.the._.whole._.grid(s) -o a.svg");
+    assert!(folder.read("a.svg").contains(">Smooth") && !folder.read("a.svg").contains(">grid<"));
+    assert!(folder.warnings("render before --zoom solve --note read HELLO -o a.svg").contains("outside the zoom"));
+    assert!(!folder.read("a.svg").contains("HELLO"));
+    assert!(folder.warnings("render before --view flow --highlight read -o a.svg").contains("only a view of the tree"));
+    folder.refuses("render before -o b.svg --save-view b.svg", &["both the output and the saved view"]);
+    folder.refuses("report before -o b.pdf", &[".html"]);
+}

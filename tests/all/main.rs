@@ -13,6 +13,7 @@ mod exploring;
 mod figures;
 mod folded;
 mod formats;
+mod layers;
 mod layouts;
 mod merge;
 mod overlay;
@@ -46,5 +47,7 @@ mod window_exporting;
 mod window_findings;
 #[cfg(feature = "gui")]
 mod window_scaling;
+#[cfg(feature = "gui")]
+mod window_wandering;
 #[cfg(all(feature = "gui", target_os = "linux"))]
 mod xvfb;

@@ -166,3 +166,33 @@ fn a_very_deep_stack_is_merged_and_exported() {
     }
     assert!(folder.read("out.folded") == folder.read("in"));
 }
+
+#[test]
+#[cfg(unix)]
+fn an_interrupted_export_leaves_the_old_file_and_nothing_else() {
+    use std::os::unix::process::ExitStatusExt;
+    // Each level has a cost, so that the stacks to write are some gigabytes long.
+    let events =
+        (0..40_000).map(|at| format!(r#"{{"ph":"X","name":"f","pid":1,"tid":1,"ts":{at},"dur":{}}}"#, 80_000 - 2 * at));
+    let folder = Folder::with(&[("deep.json", format!("[{}]", events.collect::<Vec<_>>().join(",")))]);
+    folder.write("out/a.folded", "old");
+    let mut export = folder.command("export deep.json -o out/a.folded").spawn().unwrap();
+    let files = || folder.path("out").read_dir().unwrap().count();
+    while files() == 1 {
+        assert!(export.try_wait().unwrap().is_none());
+        std::thread::sleep(std::time::Duration::from_millis(2));
+    }
+    assert!(std::process::Command::new("kill").args(["-TERM", &export.id().to_string()]).status().unwrap().success());
+    assert_eq!((export.wait().unwrap().signal(), files(), folder.read("out/a.folded")), (Some(15), 1, "old".into()));
+}
+
+#[test]
+fn completions_and_man_pages_name_the_options() {
+    let folder = Folder::new();
+    assert!(folder.text("completions bash").contains("--fail-above"));
+    folder.text("man -o pages");
+    assert!(
+        folder.read("pages/callscape-diff.1").contains(r"fail\-above")
+            && folder.read("pages/callscape.1") == folder.text("man")
+    );
+}

@@ -17,7 +17,7 @@ use super::style;
 use super::task::Task;
 use super::widgets::{remark, section, segmented};
 use crate::error::{Error, Result};
-use crate::export::{FigureFormat, TableFormat, TreeFormat};
+use crate::export::{FigureFormat, Report, TableFormat, TreeFormat};
 use crate::query::View;
 use crate::query::recipe::{Panel, Preset};
 use crate::query::tables::Topic;
@@ -127,6 +127,7 @@ impl ExportSheet {
         let check = |path: &Path| match order.product {
             _ if is_input(path) => Err(Error::file(path, "is one of the inputs")),
             Product::Figure => FigureFormat::of_path(path).map(drop),
+            Product::Report => Report::check_name(path),
             Product::Table(_, _, None) => Err(Error::file(path, "a table's name must end in .tex, .md or .csv")),
             Product::Tree(None) => Err(Error::file(path, "the name must end in .folded, .pprof, .json or .csv")),
             _ => Ok(()),

@@ -34,7 +34,8 @@ pub fn save_otf2(run: &Run, path: &Path, progress: &Progress) -> Result<u64> {
 
     let fail = |error: io::Error| Error::file(path, format_args!("cannot be written: {}", describe(&error)));
     let beside = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let scratch = tempfile::Builder::new().prefix(".callscape").tempdir_in(beside).map_err(fail)?;
+    let make = || tempfile::Builder::new().prefix(".callscape").tempdir_in(beside);
+    let (scratch, _guard) = super::unfinished::Unfinished::make(make).map_err(fail)?;
     let archive = scratch.path().join("archive");
     let [folder, global, anchor] = parts(&archive.join("traces.otf2"));
     fs::create_dir_all(&folder).map_err(fail)?;

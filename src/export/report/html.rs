@@ -74,7 +74,7 @@ fn write_table(table: &Table, out: &mut dyn Write) -> io::Result<()> {
     let (spelt, is_flat) = (Spelt::new(table, LONGEST_NAME), table.rows[0].level.is_none());
     let class = |field: usize| match table.fields[field].kind {
         Kind::Code => "code",
-        Kind::Words => "words",
+        Kind::Words | Kind::Formula => "words",
         _ => "number",
     };
     writeln!(out, "<section>\n<h2>{}</h2>\n<p class=\"weak\">{}</p>", table.title, text(&table.caption))?;

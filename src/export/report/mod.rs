@@ -7,7 +7,7 @@ mod html;
 
 use std::io::{self, Write};
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::query::tables::Table;
 use crate::views::figure::Figure;
 use crate::views::findings::Overlay;
@@ -31,6 +31,12 @@ pub struct Report {
 }
 
 impl Report {
+    /// A name with no ending may be a pipe's.
+    pub fn check_name(path: &std::path::Path) -> Result<()> {
+        let is_fit = ["", "html", "htm"].contains(&super::extension(path).as_str());
+        is_fit.then_some(()).ok_or_else(|| Error::file(path, "a report's name must end in .html"))
+    }
+
     pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
         html::write(self, out)
     }

@@ -8,6 +8,8 @@ use crate::text::printable;
 
 /// About half the width of a page.
 const LONGEST_NAME: usize = 48;
+/// In characters. Past it, a call path loses its caller.
+const LONGEST_ROW: usize = 118;
 const MOST_INDENT: u32 = 16;
 
 pub fn write(table: &Table, out: &mut dyn Write) -> io::Result<()> {
@@ -35,20 +37,43 @@ pub fn write(table: &Table, out: &mut dyn Write) -> io::Result<()> {
         writeln!(out, "{}", line(fields.map(|field| unit(field).unwrap_or_default()).collect()))?;
     }
     writeln!(out, "\\midrule")?;
+    let widest = |field: usize| {
+        let cells = table.rows.iter().map(|row| spelt.pieces(field, &row.cells[field]).join(" → ").chars().count());
+        cells.fold(table.fields[field].title.len(), usize::max) + 2
+    };
+    let is_wide = (0..table.fields.len()).map(widest).sum::<usize>() > LONGEST_ROW;
     for row in &table.rows {
         let cell = |(field, cell): (usize, &Cell)| {
             let marked = |text: &String| match table.fields[field].kind {
                 _ if text.is_empty() => String::new(),
                 Kind::Code => format!("\\texttt{{{}}}", escaped(text)),
+                Kind::Formula => formula(text),
                 _ => escaped(text),
             };
             let level = row.level.filter(|&level| field == 0 && level > 0).map(|level| level.min(MOST_INDENT));
             let indent = level.map(|level| format!("\\hspace{{{:.1}em}}", 0.7 * level as f32)).unwrap_or_default();
-            indent + &spelt.pieces(field, cell).iter().map(marked).collect::<Vec<_>>().join(" $\\to$ ")
+            let pieces = spelt.pieces(field, cell);
+            indent
+                + &pieces[if is_wide { pieces.len() - 1 } else { 0 }..]
+                    .iter()
+                    .map(marked)
+                    .collect::<Vec<_>>()
+                    .join(" $\\to$ ")
         };
         writeln!(out, "{}", line(row.cells.iter().enumerate().map(cell).collect()))?;
     }
     writeln!(out, "\\bottomrule\n\\end{{tabular}}")
+}
+
+/// Such as `-1.14 s + 3 s · p^(1/4) · log2(p)^2`.
+fn formula(text: &str) -> String {
+    let word = |word: &str| match word.strip_prefix("p^") {
+        Some(power) => format!("$p^{{{}}}$", power.trim_matches(['(', ')'])),
+        None if word == "p" => "$p$".into(),
+        None if word.starts_with("log2(p)") => format!("$\\log_2{} p$", &word["log2(p)".len()..]),
+        None => escaped(&word.strip_prefix('-').map_or(word.into(), |size| format!("−{size}"))),
+    };
+    text.split(' ').map(word).collect::<Vec<_>>().join(" ")
 }
 
 fn escaped(text: &str) -> String {

@@ -173,7 +173,10 @@ pub(super) struct Alignment {
 impl Alignment {
     pub fn new(comparison: &Comparison, runs: Vec<Arc<Run>>) -> Self {
         let renames = matching::renames(Some(comparison), &runs);
-        let (profile, moves) = moves::undo_moves(Profile::merge(runs.clone(), &renames), comparison);
+        let union = Profile::merge(runs.clone(), &renames);
+        // Under its own name, each side must be as it ran.
+        let (profile, moves) =
+            if comparison.look.is_side_by_side { (union, Vec::new()) } else { moves::undo_moves(union, comparison) };
         Self { profile: Arc::new(profile), moves }
     }
 }

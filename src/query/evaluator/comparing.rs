@@ -28,7 +28,7 @@ impl Evaluator {
         choice: &DataChoice,
     ) -> Result<Arc<Alignment>> {
         let (runs, names) = (sides.runs(all)?, [&sides.before, &sides.after].map(|side| side.runs.clone()));
-        self.alignments.get((names, Timing::of(choice)), || Ok(Alignment::new(sides, runs)))
+        self.alignments.get((names, Timing::of(choice), sides.look.is_side_by_side), || Ok(Alignment::new(sides, runs)))
     }
 
     /// `None` if nothing is compared.
@@ -41,6 +41,15 @@ impl Evaluator {
         let sides = [side(&earlier)?, side(choice)?];
         let change = || Change::new(sides, comparison.look, &alignment, progress);
         self.changes.get((key(&profile, choice), comparison.look), change).map(Some)
+    }
+
+    /// For totals by function, to which a subtree that has moved must not be carried over.
+    pub fn change_in_place(&mut self, choice: &DataChoice, progress: &Progress) -> Result<Option<Arc<Change>>> {
+        let mut in_place = choice.clone();
+        if self.change(choice, progress)?.is_some_and(|change| !change.moves.is_empty()) {
+            in_place.comparison.iter_mut().for_each(|comparison| comparison.look.is_side_by_side = true);
+        }
+        self.change(&in_place, progress)
     }
 
     pub(super) fn with_both_sides(

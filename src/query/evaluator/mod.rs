@@ -34,7 +34,7 @@ type Key = (u64, DataChoice);
 pub struct Evaluator {
     runs: TimedRuns,
     unions: Cache<(Option<String>, Timing), Profile>,
-    alignments: Cache<([Vec<String>; 2], Timing), Alignment>,
+    alignments: Cache<([Vec<String>; 2], Timing, bool), Alignment>,
     changes: Cache<(Key, Look), Change>,
     /// With the numbers that the transform went by, if it did.
     transformed: Cache<(u64, Transform, Option<DataChoice>), Profile>,

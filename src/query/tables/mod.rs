@@ -35,6 +35,8 @@ pub enum Kind {
     /// Names from the program that was measured.
     Code,
     Words,
+    /// A scaling model.
+    Formula,
     /// Spelt as it is, such as a rank.
     Plain,
     Amount(Unit),
@@ -66,7 +68,7 @@ pub enum Cell {
 
 impl Kind {
     pub fn is_text(&self) -> bool {
-        matches!(self, Self::Code | Self::Words)
+        matches!(self, Self::Code | Self::Words | Self::Formula)
     }
 }
 
@@ -158,7 +160,12 @@ impl Topic {
         let root = if zoom == picture.tree().top() { NodeId::ROOT } else { zoom };
         let selection = state.selection.as_ref().and_then(|path| picture.tree().find(path));
         match (self, &picture.change) {
-            (Self::Functions | Self::Paths, Some(change)) => Table::changes(change, self == Self::Functions, count),
+            (Self::Functions, Some(change)) => Table::changes(
+                evaluator.change_in_place(&state.data, progress)?.as_ref().unwrap_or(change),
+                true,
+                count,
+            ),
+            (Self::Paths, Some(change)) => Table::changes(change, false, count),
             (Self::Functions, None) => Table::functions(measure, root, count),
             (Self::Paths, None) => Ok(Table::tree(measure, costs::costliest_tree(measure, root, count))),
             (Self::Callers, _) => Ok(Table::calls(&picture.sizes, selection)),

@@ -44,7 +44,7 @@ impl Table {
             ("Loss", Kind::Share),
             (&first, Kind::Amount(metric.unit.clone())),
             (&last, Kind::Amount(metric.unit.clone())),
-            ("Model", Kind::Words),
+            ("Model", Kind::Formula),
         ];
         let caption = format!("self {} per {over}{}: {}", metric.name, filters(measure), sweep.describe_all());
         let mut table = Self::new("What scales worst", caption, fields);

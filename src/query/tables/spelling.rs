@@ -39,7 +39,7 @@ impl Table {
             Kind::Amount(unit) | Kind::Difference(unit) => unit.prefixed(stored().fold(0.0, f64::max)),
             Kind::Share | Kind::Growth => (100.0, "%".into()),
             Kind::ShareDifference => (100.0, "points".into()),
-            Kind::Code | Kind::Words | Kind::Plain | Kind::Ratio => (1.0, String::new()),
+            Kind::Code | Kind::Words | Kind::Formula | Kind::Plain | Kind::Ratio => (1.0, String::new()),
         };
         let sizes = || stored().map(|size| size * factor);
         let decade = |size: Option<f64>| size.map_or(0, |size| size.log10().floor() as i32);

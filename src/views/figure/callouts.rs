@@ -4,12 +4,12 @@
 use emath::{Pos2, Rect, Vec2, pos2, vec2};
 
 use super::stacked;
-use crate::model::NodeId;
+use crate::model::{NodeId, NodePath};
 use crate::query::ViewState;
 use crate::text::clipped;
 use crate::views::occupancy::{self, Occupancy, Patch};
 use crate::views::prose::Prose;
-use crate::views::{LEAST_TYPE, Label, Line, Outline, Scene, Stage, Target};
+use crate::views::{Badging, LEAST_TYPE, Label, Line, Outline, Scene, Stage, Target};
 
 /// What a view may grow by, on the side of its leaves.
 const BAND: f32 = 64.0;
@@ -38,8 +38,7 @@ struct Sheet<'a> {
 
 /// Of the nodes with no note, `most` get a callout. A note that finds no place goes under the view.
 pub fn add(view: Scene, stage: &Stage<'_>, state: &ViewState, most: usize, margin: Margin) -> Scene {
-    let tree = stage.picture.tree();
-    let with_cost = |path| tree.find(path).filter(|&node| stage.picture.by_value.extent(node) > 0.0);
+    let with_cost = |path| place_of(stage, path).filter(|_| view.badging != Badging::Nowhere);
     let notes: Vec<(NodeId, &str)> =
         state.notes.iter().filter_map(|it| Some((with_cost(&it.node)?, &*it.text))).collect();
     let marked: Vec<NodeId> = state.highlights.iter().chain(&state.selection).filter_map(with_cost).collect();
@@ -60,6 +59,13 @@ pub fn add(view: Scene, stage: &Stage<'_>, state: &ViewState, most: usize, margi
         }
     }
     best.0
+}
+
+/// The node, if it has a cost and the zoom leaves it in.
+pub fn place_of(stage: &Stage<'_>, path: &NodePath) -> Option<NodeId> {
+    let (tree, zoom) = (stage.picture.tree(), stage.zoom);
+    let node = tree.find(path).filter(|&node| tree.contains(zoom, node) || tree.contains(node, zoom))?;
+    (stage.picture.by_value.extent(node) > 0.0).then_some(node)
 }
 
 /// Also gives the places in `unnamed` of those that found no room.
@@ -96,8 +102,14 @@ fn attempt(
     let (longest, mut missing) = ((0.55 * sheet.scene.size.y).max(110.0), Vec::new());
     for (place, &(node, outline)) in unnamed.iter().enumerate() {
         let mut prose = Prose::of_size(width, LEAST_TYPE);
-        prose.write(&name(stage, node, (0.42 * width).min(190.0)), stage.theme.text, false);
-        prose.write_phrase(3.5, &stage.picture.caption(node), stage.theme.weak_text, false);
+        let (name, value) = (name(stage, node, (0.5 * width).min(210.0)), stage.picture.caption(node));
+        if name.chars().all(crate::views::has_glyph) {
+            prose.write(&name, stage.theme.text, false);
+            prose.write_phrase(3.5, &value, stage.theme.weak_text, false);
+        } else {
+            // Its width is a guess, so only the renderer can keep the two together.
+            prose.write(&format!("{name} {value}"), stage.theme.text, false);
+        }
         if !sheet.place(prose.finish(), outline, longest) {
             missing.push(place);
             let stub = stubs.iter().find(|stub| outline.contains(stub.middle()));
@@ -111,8 +123,10 @@ fn attempt(
 
 /// In its shortest form, if that fits.
 fn name(stage: &Stage<'_>, node: NodeId, room: f32) -> String {
-    let room = room.min(stage.labels.least_width(node, LEAST_TYPE).max(90.0) + 0.1);
-    stage.labels.fit(node, LEAST_TYPE, room).unwrap_or_default().0
+    let function = crate::query::function_of(stage.picture.tree(), node);
+    let around = if function == node { 0.0 } else { stage.labels.least_width(function, LEAST_TYPE) + 14.0 };
+    let room = room.min((stage.labels.least_width(node, LEAST_TYPE) + around).max(90.0) + 0.1);
+    stage.labels.fit_with_function(node, LEAST_TYPE, room).unwrap_or_default().0
 }
 
 fn is_named(scene: &Scene, outline: Outline) -> bool {

@@ -123,7 +123,12 @@ pub fn legend(plates: &[Plate], panels: &[Drawn], paper: &Paper, width: f32) -> 
     let nodes = |(plate, panel): (&Plate, &Drawn)| {
         let (stage, targets) = (plate.stage(paper), panel.scene.marks.iter().flat_map(|mark| &mark.target));
         let fills = panel.scene.marks.iter().map(|mark| mark.fill);
-        targets.filter_map(Target::node).map(|node| stage.colour(node)).chain(fills).collect::<HashSet<_>>()
+        targets
+            .filter_map(Target::node)
+            .filter(|&node| stage.fill(node) != paper.theme.found)
+            .map(|node| stage.colour(node))
+            .chain(fills)
+            .collect::<HashSet<_>>()
     };
     let used: HashSet<_> = plates.iter().zip(panels).flat_map(nodes).collect();
     let colours = |position: usize, width: f32| {

@@ -68,10 +68,9 @@ impl Figure {
         let paper = Paper::new(recipe)?;
         let plates = plates::prepare(evaluator, state, recipe, diagnosis.filter(|_| recipe.findings), progress)?;
         let (margin, width) = (paper.margin, paper.width - 2.0 * paper.margin);
-        let is_wide = |plate: &Plate| {
-            plate.view == View::Timeline || (plate.view == View::Polymetric && width < 2.0 * LEAST_FOR_TWO)
-        };
-        let natural = if width < LEAST_FOR_TWO || plates.iter().any(is_wide) { 1 } else { 2 };
+        let is_wide =
+            plates.len() == 2 && paper.height.is_none() && plates.iter().any(|it| it.view == View::Polymetric);
+        let natural = if width < LEAST_FOR_TWO * if is_wide { 2.0 } else { 1.0 } { 1 } else { 2 };
         let columns = recipe.columns.map_or(natural, |columns| columns.max(1) as usize).min(plates.len());
         let panel_width = |count: usize| ((width - COLUMN_GAP * (count - 1) as f32) / count as f32).floor();
         if panel_width(columns) < paper::LEAST_WIDTH {
@@ -87,18 +86,18 @@ impl Figure {
         let mut panels = draw(None);
         let mut legend = captions::legend(&plates, &panels, &paper, width);
         // The legend follows from the panels, and so their room is known only after a first try.
-        for _ in 0..paper.height.map_or(0, |_| 3) {
+        for round in 0..paper.height.map_or(0, |_| 4) {
             let gaps = ROW_GAP * (title_heights.len() - 1) as f32 + title_heights.iter().sum::<f32>();
             let rest = 2.0 * margin + spaced(heading.size.y) + spaced(legend.size.y) + gaps;
             panels = draw(paper.height.map(|height| ((height - rest) / title_heights.len() as f32).floor()));
             let before = std::mem::replace(&mut legend, captions::legend(&plates, &panels, &paper, width));
-            if legend.size.y <= before.size.y {
+            if legend.size.y == before.size.y || (round > 0 && legend.size.y < before.size.y) {
                 break;
             }
         }
         progress.check()?;
 
-        let warnings = plates::warnings(&plates, state);
+        let warnings = plates::warnings(&plates, &panels, state, &paper);
         let description = captions.description();
         let mut figure = Self { size: Vec2::ZERO, description, parts: Vec::new(), warnings, paper };
         let mut top = margin + spaced(heading.size.y);

@@ -11,7 +11,7 @@ use crate::views::axes::TITLE_HEIGHT;
 use crate::views::flame::Direction;
 use crate::views::polymetric::Diagram;
 use crate::views::prose::Prose;
-use crate::views::{Camera, LEAST_TYPE, Scene, Stage, Target, View, highlight, occupancy, ring, treemap};
+use crate::views::{Badging, Camera, LEAST_TYPE, Scene, Stage, Target, View, highlight, occupancy, ring, treemap};
 
 const LEAST_HEIGHT: f32 = 40.0;
 
@@ -77,15 +77,22 @@ impl Job<'_> {
     fn fit(&self, height: Option<f32>) -> Drawn {
         let callouts = self.recipe.callouts.unwrap_or(if self.width < 500.0 { 4 } else { 7 }) as usize;
         let Some(height) = height else { return self.draw(None, callouts) };
-        let mut room = height;
-        for attempt in 0.. {
-            let drawn = self.draw(Some(room.max(LEAST_HEIGHT)), if attempt < 5 { callouts } else { 0 });
-            if drawn.scene.size.y <= height + 0.5 || attempt == 8 {
-                return drawn;
+        // Callouts give way before the view shrinks much.
+        let tries = [(callouts, 0.8), (callouts / 2, 0.8), (0, 0.0)].into_iter().map(|(callouts, least)| {
+            let mut room = height;
+            for _ in 0..6 {
+                let drawn = self.draw(Some(room.max(LEAST_HEIGHT)), callouts);
+                if drawn.scene.size.y <= height + 0.5 {
+                    return Some(drawn);
+                }
+                room -= (drawn.scene.size.y - height).ceil();
+                if room < least * height {
+                    break;
+                }
             }
-            room -= (drawn.scene.size.y - height).ceil();
-        }
-        unreachable!("the last attempt returns")
+            None
+        });
+        tries.flatten().next().unwrap_or_else(|| self.draw(Some(height.max(LEAST_HEIGHT)), 0))
     }
 
     fn draw(&self, height: Option<f32>, most_callouts: usize) -> Drawn {
@@ -126,9 +133,11 @@ impl Job<'_> {
             // A few letters and an ellipsis name nothing.
             scene.labels.retain(|label| !label.text.contains('…') || label.text.chars().count() > 5);
         }
-        if highlight::add_paths(&mut scene, stage, &plate.state.highlights) {
+        let is_in_view = |path: &&_| scene.badging != Badging::Nowhere && callouts::place_of(stage, path).is_some();
+        let highlights = Vec::from_iter(plate.state.highlights.iter().filter(is_in_view).cloned());
+        if highlight::add_paths(&mut scene, stage, &highlights) {
             let tree = stage.picture.tree();
-            let ends = plate.state.highlights.iter().filter_map(|path| tree.find(path));
+            let ends = highlights.iter().filter_map(|path| tree.find(path));
             let names = ends.map(|end| stage.labels.fit(end, LEAST_TYPE, 150.0).unwrap_or_default().0);
             drawn.remarks.push(("Outlined", format!("the path to {}", crate::text::listed(names, 4))));
         }

@@ -74,7 +74,8 @@ impl Paper {
     }
 
     pub(super) fn too_small(&self, content: &str) -> Error {
-        let height = self.height.map(|height| format!(" by {}", self.stated_width.times(height / self.width)));
+        let height =
+            self.height.map(|height| format!(" by {}", self.stated_width.times(height / self.width).rounded()));
         Error::Request(format!(
             "{}{} is too small for {content} in {} pt type; make the figure larger or the type smaller",
             self.stated_width,

@@ -3,6 +3,8 @@
 use std::sync::Arc;
 
 use super::Paper;
+use super::callouts::place_of;
+use super::panel::Drawn;
 use crate::diagnose::Diagnosis;
 use crate::error::{Error, Result};
 use crate::model::NodeId;
@@ -10,7 +12,7 @@ use crate::progress::Progress;
 use crate::query::recipe::{Panel, Recipe, Side};
 use crate::query::{Evaluator, Needs, Picture, ViewState, share_colours};
 use crate::views::findings::Overlay;
-use crate::views::{Labels, Question, Stage, Study, View};
+use crate::views::{Badging, Labels, Question, Stage, Study, View};
 
 pub const MOST_PANELS: usize = 26;
 
@@ -139,16 +141,23 @@ fn evaluate(evaluator: &mut Evaluator, panel: &Panel, state: ViewState, progress
         .collect())
 }
 
-/// A recipe may be used on data that lacks what it names.
-pub fn warnings(plates: &[Plate], state: &ViewState) -> Vec<String> {
-    let noted = state.notes.iter().map(|note| ("note on", &note.node));
-    let highlighted = state.highlights.iter().map(|path| ("highlight of", path));
-    let places =
-        [("zoom to", &state.zoom)].into_iter().chain(state.selection.iter().map(|path| ("selection of", path)));
-    let lost = noted.chain(highlighted).chain(places).filter_map(|(what, path)| {
-        let is_lost = plates.iter().all(|plate| plate.picture.tree().find(path).is_none());
-        let name = path.last_name().filter(|_| is_lost)?;
-        Some(format!("the {what} {name} is left out, since its call path is not in the data"))
+/// A recipe may be used on data that lacks what it names, and not every view can show a mark.
+pub fn warnings(plates: &[Plate], panels: &[Drawn], state: &ViewState, paper: &Paper) -> Vec<String> {
+    let noted = state.notes.iter().map(|note| ("note on", &note.node, true));
+    let highlighted = state.highlights.iter().map(|path| ("highlight of", path, true));
+    let selected = state.selection.iter().map(|path| ("selection of", path, false));
+    let trees = || plates.iter().zip(panels).filter(|(_, panel)| panel.scene.badging != Badging::Nowhere);
+    let lost = noted.chain(highlighted).chain([("zoom to", &state.zoom, false)]).chain(selected);
+    let lost = lost.filter_map(|(what, path, is_mark)| {
+        let reason = match () {
+            _ if plates.iter().all(|plate| plate.picture.tree().find(path).is_none()) => {
+                "its call path is not in the data"
+            }
+            _ if !is_mark || trees().any(|(plate, _)| place_of(&plate.stage(paper), path).is_some()) => return None,
+            _ if trees().next().is_none() => "only a view of the tree can show it",
+            _ => "it lies outside the zoom or has no cost",
+        };
+        Some(format!("the {what} {} is left out, since {reason}", path.last_name()?))
     });
     lost.collect()
 }

@@ -26,7 +26,8 @@ pub fn layout(job: &Job<'_>, height: Option<f32>, direction: Direction, remarks:
     let asked = job.recipe.depth.map(|depth| (flame::row_of(stage, stage.zoom) - first + 1).saturating_add(depth));
     let natural = if job.paper.is_print() { (job.width * 0.5).max(320.0) } else { 19_000.0 };
     let room = height.unwrap_or(natural);
-    let limit = asked.unwrap_or(MOST_ROWS).min((0.7 * room / THIN.start()) as u32).max(1);
+    let limit =
+        asked.unwrap_or(MOST_ROWS).min((if height.is_some() { 0.55 } else { 0.7 } * room / THIN.start()) as u32).max(1);
 
     let (least, usual, most) = match (stage.shows_skylines(), job.paper.is_print()) {
         (true, _) => (28.0, 30.0, 48.0),

@@ -36,7 +36,8 @@ impl Placer {
         outline: Outline,
         size: Vec2,
     ) -> Option<Rect> {
-        let inside = (0..scene.labels.len()).filter(|&at| !scene.labels[at].is_bold && outline.contains(scene.labels[at].middle()));
+        let inside = (0..scene.labels.len())
+            .filter(|&at| !scene.labels[at].is_bold && outline.contains(scene.labels[at].middle()));
         // Its name starts the first line.
         let place = |&at: &usize| scene.labels[at].middle().to_vec2().dot(vec2(1.0, 1e3)) as i64;
         let name = inside.min_by_key(place);

@@ -149,7 +149,7 @@ impl Drawing<'_> {
     /// Gives the area that it takes.
     fn add_name(&mut self, branch: &Branch, anchor: Pos2, room: f32) -> Option<Rect> {
         let (stage, size) = (self.stage, self.type_size(TYPE_SIZE)?);
-        let (name, width) = stage.labels.fit(branch.node, size, room)?;
+        let (name, width) = stage.labels.fit_with_function(branch.node, size, room)?;
         let is_found = stage.picture.matches.as_ref().is_some_and(|matches| matches.contains(branch.node));
         self.scene.labels.push(Label::new(
             name,

@@ -27,7 +27,7 @@ pub fn layout(stage: &Stage<'_>, clusters: &Clusters, size: Vec2) -> Scene {
     let legend = legend.finish();
     let room = size.y - TITLE_HEIGHT - legend.size.y - 6.0;
     let row = (room / clusters.all.len() as f32).floor().clamp(17.0, ROW);
-    let shown = &clusters.all[..clusters.all.len().min((room / row) as usize)];
+    let shown = &clusters.all[..clusters.all.len().min(((room / row) as usize).max(1))];
     let hidden = Some(clusters.all.len() - shown.len())
         .filter(|&hidden| hidden > 0)
         .map(|hidden| format!("; {hidden} do not fit here"));
@@ -68,12 +68,16 @@ pub fn layout(stage: &Stage<'_>, clusters: &Clusters, size: Vec2) -> Scene {
             sum += value;
         }
     }
-    scene.append(legend, vec2(4.0, TITLE_HEIGHT + row * shown.len() as f32 + 4.0));
+    let top = TITLE_HEIGHT + row * shown.len() as f32 + 4.0;
+    if stage.is_figure {
+        scene.size.y = top + legend.size.y;
+    }
+    scene.append(legend, vec2(4.0, top));
     scene
 }
 
 fn name(stage: &Stage<'_>, node: crate::model::NodeId) -> String {
-    stage.labels.fit(node, TYPE_SIZE, 170.0).unwrap_or_default().0
+    stage.labels.fit_with_function(node, TYPE_SIZE, 170.0).unwrap_or_default().0
 }
 
 /// As many as fit.
