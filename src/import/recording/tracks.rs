@@ -143,8 +143,12 @@ fn frames(surveys: &[Survey], builder: &mut TraceBuilder) -> Vec<Vec<Frames>> {
             let frame = Frame::named(function).in_module(module);
             builder.function(frame.at(file.as_deref().unwrap_or(""), line.unwrap_or(0).into()))
         };
+        let library = if path.call.starts_with("MPI_") { "libmpi.so" } else { "libc.so.6" };
         let callers = path.places.iter().map(caller).collect();
-        Frames { callers, call: (!path.call.is_empty()).then(|| builder.function(Frame::named(&path.call))) }
+        Frames {
+            callers,
+            call: (!path.call.is_empty()).then(|| builder.function(Frame::named(&path.call).in_module(library))),
+        }
     };
     surveys.iter().map(|survey| survey.paths.iter().map(&mut of_path).collect()).collect()
 }

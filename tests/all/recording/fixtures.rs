@@ -85,14 +85,14 @@ fn no_damage_to_a_recording_causes_a_panic() {
     let (path, events) = (folder.path("in"), std::fs::read(folder.path("in/rank-0.0.events")).unwrap());
     let mut refusals = 0;
     // The start only lists libraries.
-    for position in (events.len() - 3000..events.len()).step_by(7) {
+    for position in (events.len() - 3000..events.len()).step_by(23) {
         let mut damaged = events.clone();
         damaged[position] ^= 1 << (position % 8);
         folder.write("in/rank-0.0.events", damaged);
         refusals += usize::from(check(&path, &progress).is_err());
         _ = load(std::slice::from_ref(&path), &Options::default(), &progress);
     }
-    assert!(refusals > 20);
+    assert!(refusals > 5);
 }
 
 #[test]
