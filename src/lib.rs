@@ -7,6 +7,7 @@ pub mod error;
 pub mod progress;
 pub mod text;
 
+pub mod check;
 pub mod diagnose;
 pub mod export;
 pub mod import;

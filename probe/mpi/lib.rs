@@ -1,4 +1,4 @@
-//! The library that `callscape record` preloads. It only records; `src/trace/rma` judges.
+//! The library that `callscape record` preloads. It only records; `src/check` judges.
 //!
 //! It knows no MPI header. On 64-bit Linux every argument of an MPI call takes one machine word, whether it is a
 //! handle, an `int` or a pointer, so one wrapper serves both ABIs and `abi` tells them apart when MPI starts.

@@ -1,18 +1,18 @@
 //! What `check` finds, as findings that lie on a run's tree.
 
 use super::{Finding, Observation, Place};
+use crate::check::{self, Site};
 use crate::error::Result;
 use crate::model::{NodeId, Run, Tree};
 use crate::progress::Progress;
 use crate::text::{capitalised, counted};
-use crate::trace::rma::{self, Site};
 
 /// Errors first. They cost no time, and so have no severity. A run that is no recording or OTF2 trace has none.
 pub fn faults(run: &Run, progress: &Progress) -> Result<Vec<Finding>> {
     if run.trace().is_none() || !["recording", "otf2"].contains(&run.about.format.as_str()) {
         return Ok(Vec::new());
     }
-    let convert = |fault: rma::Finding| {
+    let convert = |fault: check::Finding| {
         let mut places = fault.sites.iter().map(|site| place(run.tree(), site));
         let (Place { path, ranks }, cause) = (places.next().unwrap_or_default(), places.next());
         let times = (fault.count > 1).then(|| format!("seen {}", counted(fault.count as usize, "time")));
@@ -30,7 +30,7 @@ pub fn faults(run: &Run, progress: &Progress) -> Result<Vec<Finding>> {
             ..Finding::default()
         }
     };
-    Ok(rma::check(&run.about.first_file, progress)?.findings.into_iter().map(convert).collect())
+    Ok(check::check(&run.about.first_file, progress)?.findings.into_iter().map(convert).collect())
 }
 
 /// A load or a store may lie in a function that no sample has hit. Its caller then stands for it.

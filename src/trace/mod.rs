@@ -1,4 +1,4 @@
-//! Traces, and their analyses: matching, wait states and their causes, indices, replay, phases and one-sided checks.
+//! Traces, and their analyses: matching, wait states and their causes, indices, replay and phases.
 //!
 //! A reader feeds a [`TraceBuilder`], which gives an ordinary run. [`Run::trace`](crate::model::Run::trace) leads to
 //! its time axis.
@@ -19,7 +19,6 @@ mod metrics;
 mod network;
 pub mod phases;
 mod replay;
-pub mod rma;
 mod scalability;
 mod time;
 mod track;

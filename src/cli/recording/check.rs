@@ -3,11 +3,11 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
+use crate::check::{Finding, Level, Report, Site, check};
 use crate::cli::output::{self, Out};
 use crate::error::Result;
 use crate::progress::Progress;
 use crate::text::{clipped, counted, printable};
-use crate::trace::rma::{Finding, Level, Report, Site, check};
 
 #[derive(clap::Args)]
 pub struct CheckArguments {

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
+use callscape::check::check;
 use callscape::import::{Options, load};
 use callscape::progress::Progress;
-use callscape::trace::rma::check;
 
 use crate::support::{Folder, is_close, list, number, text};
 

@@ -1,6 +1,6 @@
 //! Each rule, broken and kept, in `tests/mpi/rules.c`.
 
-use callscape::trace::rma::Rule;
+use callscape::check::Rule;
 
 use super::mpi::{Mpi, findings, lines, marked_lines, source, with_both};
 use crate::support::{succeeded, text};
