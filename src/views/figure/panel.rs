@@ -141,8 +141,9 @@ impl Job<'_> {
             let names = ends.map(|end| stage.labels.fit(end, LEAST_TYPE, 150.0).unwrap_or_default().0);
             drawn.remarks.push(("Outlined", format!("the path to {}", crate::text::listed(names, 4))));
         }
-        // A timeline lights up all the selection's calls.
-        let selection = plate.selection.filter(|_| plate.view != View::Timeline);
+        // A timeline lights up all the selection's calls, and a chosen finding has its badges.
+        let is_of_finding = plate.overlay.is_some() && plate.state.findings.chosen.is_some();
+        let selection = plate.selection.filter(|_| plate.view != View::Timeline && !is_of_finding);
         if let Some(outline) = selection.and_then(|node| scene.outline_of(&Target::Node(node))) {
             highlight::add_outline(&mut scene, outline, 1.8, stage.theme.text);
         }

@@ -19,7 +19,7 @@ pub fn layout(stage: &Stage<'_>, clusters: &Clusters, size: Vec2) -> Scene {
         let has_namesake = clusters.parts.iter().any(|&other| other != node && tree.label(other) == tree.label(node));
         let caller = tree
             .parent(node)
-            .filter(|_| has_namesake)
+            .filter(|_| has_namesake && function_of(tree, node) == node)
             .map(|caller| format!("in {}", name(stage, function_of(tree, caller))));
         legend.add_swatch(theme.hue(Some(hue)), &name(stage, node), &caller.unwrap_or_default());
     }

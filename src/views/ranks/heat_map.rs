@@ -42,11 +42,15 @@ pub fn layout(stage: &Stage<'_>, map: &HeatMap, size: Vec2) -> Scene {
         // The caller tells one MPI_Wait from the next.
         for (node, colour) in [row.node]
             .into_iter()
-            .chain(tree.parent(row.node).filter(|_| tree.depth(row.node) > 1).map(|caller| function_of(tree, caller)))
+            .chain(
+                tree.parent(row.node)
+                    .filter(|_| tree.depth(row.node) > 1 && function_of(tree, row.node) == row.node)
+                    .map(|caller| function_of(tree, caller)),
+            )
             .zip([theme.text, theme.weak_text])
         {
             let Some((name, width)) =
-                stage.labels.fit(node, TYPE_SIZE, room).filter(|_| node == row.node || room > 60.0)
+                stage.labels.fit_with_function(node, TYPE_SIZE, room).filter(|_| node == row.node || room > 60.0)
             else {
                 break;
             };
