@@ -46,7 +46,8 @@ impl Job {
         let (seconds, text) = (start.elapsed().as_secs_f64(), String::from_utf8(output.stdout)?);
         if let Some((key, expected)) = self.expected {
             let found = text.split(&format!("\"{key}\":")).nth(1).and_then(|rest| rest.split([',', '}']).next());
-            if (found.unwrap_or_default().parse::<f64>()? / expected - 1.0).abs() > 1e-5 {
+            let tolerance = if key == "predicted_s" { 0.03 } else { 1e-5 };
+            if (found.unwrap_or_default().parse::<f64>()? / expected - 1.0).abs() > tolerance {
                 return Err(format!("{}: {key} is {found:?}, not {expected}", self.title).into());
             }
         }

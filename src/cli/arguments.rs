@@ -1,16 +1,18 @@
 //! The commands, and the options that several of them share.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use clap::{Args, Parser, Subcommand};
 
 use super::{export, filters, function, info, merge, ranks, render, scaling, top, tree, window};
 use crate::import::{FoldedValues, Grouping, Inputs, Options};
-use crate::model::RankSet;
+use crate::model::{RankSet, Run};
+use crate::progress::Progress;
 use crate::query::compare::{Basis, Comparison};
 use crate::query::recipe::Palette;
 use crate::query::{
-    Channel, Colouring, DataChoice, Derivation, Order, Over, RankMode, Reduction, RingLayout, ViewState,
+    Channel, Colouring, DataChoice, Derivation, Evaluator, Order, Over, RankMode, Reduction, RingLayout, ViewState,
 };
 
 /// Merges call-tree profiles from many ranks and runs, and shows where the time went.
@@ -78,6 +80,25 @@ impl InputArguments {
         let mut options = Options::default();
         self.reading.apply(&mut options);
         Inputs::new(self.paths.clone(), options)
+    }
+}
+
+/// Which runs, for those commands.
+#[derive(Args)]
+#[command(next_help_heading = "What is taken")]
+pub struct RunArguments {
+    /// Only this run
+    #[arg(long, value_name = "NAME")]
+    run: Option<String>,
+    #[command(flatten)]
+    timing: super::tracing::TimingArguments,
+}
+
+impl RunArguments {
+    pub fn among(&self, runs: Vec<Arc<Run>>) -> crate::error::Result<Vec<Arc<Run>>> {
+        let mut choice = DataChoice { run: self.run.clone(), ..DataChoice::default() };
+        self.timing.apply(&mut choice);
+        Evaluator::new(runs).chosen_runs(&choice, &Progress::default())
     }
 }
 

@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::arguments::InputArguments;
+use super::arguments::{InputArguments, RunArguments};
 use super::output::{self, Out};
 use crate::error::Result;
 use crate::model::{Metric, Run};
-use crate::query::{Evaluator, MenuEntry, describe_run, describe_runs, metric_menu};
+use crate::query::{MenuEntry, describe_run, describe_runs, metric_menu};
 use crate::text::{counted, printable};
 
 #[derive(clap::Args)]
@@ -17,15 +17,14 @@ pub struct InfoArguments {
     /// Print JSON
     #[arg(long)]
     json: bool,
-    /// Only this run
-    #[arg(long, value_name = "NAME")]
-    run: Option<String>,
     #[command(flatten)]
     inputs: InputArguments,
+    #[command(flatten)]
+    choice: RunArguments,
 }
 
 pub fn run(arguments: &InfoArguments) -> Result<()> {
-    let runs = Evaluator::new(super::load(&arguments.inputs.inputs(), &[])?).chosen_runs(&arguments.run)?;
+    let runs = arguments.choice.among(super::load(&arguments.inputs.inputs(), &[])?)?;
     if arguments.json {
         let described: Vec<Value> = runs.iter().map(|run| as_json(run)).collect();
         return output::print_json(&json!({ "reading": describe_runs(&runs), "runs": described }));

@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
-use super::arguments::InputArguments;
+use super::arguments::{InputArguments, RunArguments};
 use super::output;
 use crate::error::Result;
 use crate::export::{check_cct_name, save_cct};
 use crate::progress::Progress;
-use crate::query::{Evaluator, describe_runs};
+use crate::query::describe_runs;
 use crate::text::printable;
 
 #[derive(clap::Args)]
@@ -15,11 +15,10 @@ pub struct MergeArguments {
     /// Ends in .cct
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
-    /// Only this run
-    #[arg(long, value_name = "NAME")]
-    run: Option<String>,
     #[command(flatten)]
     inputs: InputArguments,
+    #[command(flatten)]
+    choice: RunArguments,
 }
 
 pub fn run(arguments: &MergeArguments) -> Result<()> {
@@ -27,7 +26,7 @@ pub fn run(arguments: &MergeArguments) -> Result<()> {
     // It may replace one of its own inputs, since it holds all that they did.
     let mut inputs = arguments.inputs.inputs();
     inputs.options.output = Some(arguments.output.clone());
-    let runs = Evaluator::new(super::load(&inputs, &[])?).chosen_runs(&arguments.run)?;
+    let runs = arguments.choice.among(super::load(&inputs, &[])?)?;
     save_cct(&runs, &arguments.output, &Progress::default())?;
     output::say(printable(&format!("Saved {} in {}", describe_runs(&runs), arguments.output.display())));
     Ok(())

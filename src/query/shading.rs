@@ -123,7 +123,8 @@ impl Shading {
     }
 
     fn tells_apart(&self) -> bool {
-        self.categories().iter().filter(|category| category.hue.is_some()).count() > 1
+        let coloured = || self.categories().iter().filter(|category| category.hue.is_some());
+        coloured().count() > 1 && coloured().any(|category| category.share != 0.0)
     }
 
     /// The modules with the most self cost get a colour each.

@@ -17,7 +17,7 @@ pub(super) fn find(trace: &Trace) -> Vec<Segment> {
     };
     // Each wait is passed once, so even a trace that contradicts itself leads to an end.
     let mut unseen: Vec<_> = trace.waits().iter().map(|waits| waits.iter().rev()).collect();
-    let (mut path, mut step) = (Vec::new(), u32::MAX);
+    let (mut path, mut step, mut has_begun) = (Vec::new(), u32::MAX, vec![false; trace.tracks.len()]);
     loop {
         let own = &trace.tracks[track as usize];
         let is_ended_by_cause = |wait: &&super::Wait| {
@@ -27,11 +27,16 @@ pub(super) fn find(trace: &Trace) -> Vec<Segment> {
                 && own.call(own.collectives[0].completed) == wait.call;
             !starts_mpi && wait.span.end <= end && wait.call.enter < step && trace.entry_of(wait.cause) == wait.span.end
         };
-        let wait = unseen[track as usize].find(is_ended_by_cause);
-        let start = wait.map_or_else(|| own.late_start().map_or(own.time(0), |(_, span)| span.start), |it| it.span.end);
+        let wait = unseen[track as usize].find(is_ended_by_cause).map(|wait| wait.cause);
+        let forked = || {
+            trace.dependencies().first_fork(track).filter(|_| !std::mem::replace(&mut has_begun[track as usize], true))
+        };
+        let cause = wait.or_else(forked);
+        let begin = || own.late_start().map_or(own.time(0), |(_, span)| span.start);
+        let start = cause.map_or_else(begin, |cause| trace.entry_of(cause)).min(end);
         path.extend((start < end).then_some(Segment { track, span: Span::new(start, end) }));
-        let Some(wait) = wait else { break };
-        (track, step, end) = (wait.cause.track, wait.cause.call.enter, start);
+        let Some(cause) = cause else { break };
+        (track, step, end) = (cause.track, cause.call.enter, start);
     }
     path.reverse();
     path

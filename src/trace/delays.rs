@@ -8,7 +8,7 @@ use hashbrown::HashMap;
 use rayon::prelude::*;
 
 use super::dependencies::Site;
-use super::{Pattern, Span, Table, Time, Trace, Wait};
+use super::{CollectiveKind, Pattern, Span, Table, Time, Trace, Wait};
 use crate::model::{Combine, NodeId, Sample, Tally};
 
 /// Seconds of waiting, by the node and track that caused them.
@@ -87,18 +87,16 @@ impl History {
     }
 }
 
-/// Two tracks meet when one waits for the other, and in a collective operation that holds all its members.
+/// Two tracks meet when one waits for the other, and in a collective operation that holds, or may hold, all its members.
 fn contacts(trace: &Trace) -> Vec<Vec<Contact>> {
     let (matching, meetings) = (trace.matching(), &trace.dependencies().meetings);
     let in_groups = |(index, track): (usize, &super::Track)| {
         let collectives = track.collectives.iter().enumerate().filter_map(|(position, collective)| {
             let meeting = meetings[matching.operation_of(index, position)? as usize];
             let (step, with) = (track.call(collective.completed).leave, collective.part.communicator);
-            meeting.has_held_all().then_some(Contact {
-                step,
-                with: Partner::Communicator(with),
-                since: meeting.first_exit,
-            })
+            let is_of_all = meeting.has_held_all() || meeting.kind == CollectiveKind::AllToAll;
+            let since = meeting.first_exit.max(meeting.last_entry);
+            is_of_all.then_some(Contact { step, with: Partner::Communicator(with), since })
         });
         let teams = track.teams.iter().map(|team| (team.begin, team.communicator, track.time(team.begin)));
         let teams = teams.filter(|&(_, id, _)| (id as usize) < trace.communicators.len());

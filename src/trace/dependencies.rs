@@ -118,6 +118,11 @@ impl Dependencies {
         }
     }
 
+    /// Where a worker was first forked, if its track begins with that.
+    pub fn first_fork(&self, track: u32) -> Option<Site> {
+        self.forks[track as usize].first().filter(|(begin, _)| *begin == 0).map(|(_, fork)| *fork)
+    }
+
     fn of_member(&self, operation: u32, track: u32) -> (Option<Pattern>, Site) {
         let meeting = &self.meetings[operation as usize];
         let pattern = match (meeting.kind, meeting.root) {

@@ -194,10 +194,11 @@ impl Report {
         };
         let mut within = "efficiency".to_owned();
         for factor in self.efficiencies.rows() {
-            if factor.depth == 1 && self.efficiencies.hybrid.is_some() {
+            let is_model = factor.depth == 1 && self.efficiencies.hybrid.is_some();
+            if is_model {
                 within = format!("efficiency of {}", factor.label);
             }
-            push(&within, factor.label, [factor.value, None]);
+            push(&within, if is_model { "Parallel efficiency" } else { factor.label }, [factor.value, None]);
         }
         Index::ALL.into_iter().for_each(|index| push("index", index.label(), [self.indices.get(index), None]));
         let waits = self.indices.waits.iter().filter(|(_, time)| time.is_some());

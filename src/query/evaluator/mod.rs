@@ -71,9 +71,9 @@ impl Evaluator {
         &self.runs.loaded
     }
 
-    /// All of them, or the one that is named.
-    pub fn chosen_runs(&self, run: &Option<String>) -> Result<Vec<Arc<Run>>> {
-        chosen(self.runs(), run)
+    /// All of them or the one that is named, in the choice's window and with its what-ifs.
+    pub fn chosen_runs(&mut self, choice: &DataChoice, progress: &Progress) -> Result<Vec<Arc<Run>>> {
+        chosen(&self.runs.get(choice, progress)?, &choice.run)
     }
 
     /// The runs in the choice's window and with its what-ifs, and the choice as it comes out for them.

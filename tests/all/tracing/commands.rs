@@ -124,6 +124,8 @@ fn a_window_rebuilds_the_tree_and_is_saved_with_the_view() {
     assert_eq!((cut["f"].0, cut["MPI_Recv"].0), (2.0, 1.0));
     assert_eq!(folder.top("v.json --metric late_sender")["MPI_Recv"].0, 1.0);
     assert_eq!(folder.top("v.json --metric PAPI_TOT_INS")["f"].0, 300.0);
+    folder.text("merge run --within g -o g.cct");
+    assert_eq!(folder.top("g.cct")["f"].0, 0.0);
     folder.refuses("top run --within h", &["no function `h`"]);
     folder.refuses("top run --between 5..6", &["lasts 4.00 s"]);
 }

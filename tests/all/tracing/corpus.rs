@@ -76,7 +76,7 @@ fn the_largest_cause_and_critical_entry_are_scalascas() {
             let expected = &case["scalasca"][key][0];
             let names: Vec<String> = list(&expected["call_path"]).iter().map(text).collect();
             assert!(found.ends_with(&names[names.len().min(2) - 1..].join(";")), "{path}: {found}, not {expected}");
-            // In hybrid runs, Scalasca splits a delay differently among a rank's threads.
+            // In a hybrid run, the delay cost comes out up to 14% over Scalasca's.
             let ratio = number(&node["self"]) / number(&expected["total_s"]);
             assert!((0.98..1.15).contains(&ratio), "{path}: {metric} is {ratio} of Scalasca's");
         }
@@ -120,12 +120,15 @@ fn a_series_has_the_published_scalabilities() {
 
 #[test]
 #[ignore = "needs ../shared/corpus"]
-fn a_replay_with_no_change_returns_every_time() {
+fn a_replay_returns_every_time_and_the_critical_path_spans_the_run() {
     for (path, _) in cases() {
         let run = &load(&[path.clone().into()], &Options::default(), &Progress::default()).unwrap().runs[0];
         let (measured, replayed) = (run.trace().unwrap(), run.trace().unwrap().replayed(&[]).unwrap());
         assert!(measured.tracks.iter().zip(&replayed.tracks).all(|(one, other)| one.times == other.times), "{path}");
         assert_eq!(measured.span, replayed.span, "{path}");
+        let on_path: i64 = measured.critical_path().iter().map(|segment| segment.span.length()).sum();
+        let has_calls = measured.tracks.iter().any(|track| !track.calls.is_empty()) && !path.contains("multichunk");
+        assert!(!has_calls || on_path as f64 >= 0.99 * measured.span.length() as f64, "{path}: {on_path}");
     }
 }
 
