@@ -172,8 +172,7 @@ fn write_text(out: &mut Out, diagnosis: &Diagnosis, tree: &Tree) -> io::Result<(
         writeln!(out, "\nBetter than the baseline:")?;
     }
     for better in &diagnosis.improvements {
-        let title = if better.cause.is_some() { format!("{}. ", better.title) } else { String::new() };
-        paragraph(out, &share(better), &format!("{title}{}", better.explanation))?;
+        paragraph(out, &share(better), &better.explanation)?;
     }
     if !diagnosis.hot_spots.is_empty() {
         writeln!(out, "\nHot spots, which need not be problems:")?;

@@ -1,10 +1,10 @@
 //! Joins the symptoms that have one root cause.
 
-use super::catalog::{OnePer, Report, Rule};
+use super::catalog::{Blame, OnePer, Report, Rule};
 use super::evidence::{Cause, Evidence};
 use super::search::{Role, Search, Tested};
 use crate::error::Result;
-use crate::model::NodeId;
+use crate::model::{NodeId, Tree};
 
 pub struct Suspect<'a, 's> {
     /// The symptom, and then ever finer reasons for it.
@@ -53,25 +53,60 @@ impl<'a, 's> Suspect<'a, 's> {
         self.severity() * self.finest(|rule| rule.priority).unwrap_or(1.0)
     }
 
+    /// Its cost at a call path. What measuring a function costs falls on its caller too.
+    pub fn cost_at(&self, node: NodeId, tree: &Tree) -> f64 {
+        let costs = &self.symptom().case.costs;
+        let from = &costs[costs.partition_point(|(at, _)| *at < node)..];
+        let under = from.iter().take_while(|(at, _)| tree.contains(node, *at));
+        let counts = |at: NodeId| at == node || self.rule().has_filter_file && tree.parent(at) == Some(node);
+        under.filter(|(at, _)| counts(*at)).map(|(_, cost)| cost).sum()
+    }
+
+    /// Set if it was traced back from a wait or a slow iteration.
+    fn traced_cause(&self) -> Option<&'s Cause> {
+        self.cause.filter(|_| self.rule().cause != Some(Blame::Caller))
+    }
+
+    /// Whether it is the other's problem, seen in another way or at a later point.
+    fn follows_from(&self, root: &Self, evidence: &Evidence<'_>) -> bool {
+        let (subject, tree) = (&evidence.subject, evidence.subject.tree());
+        let is_same_time = self.rule().overlaps && 2.0 * root.cost_at(self.node, tree) >= self.severity();
+        let Some(cause) = self.traced_cause() else { return is_same_time };
+        let holds_cause = || root.symptom().case.holds(cause.origin);
+        is_same_time
+            || match (root.rule().cause, root.rule().overlaps) {
+                (Some(Blame::Caller), _) => holds_cause(),
+                (None, false) => subject.class(cause.origin).is_mpi() && holds_cause(),
+                // A change counts as the cause of a wait that is no smaller.
+                (None, true) => root.severity() <= self.severity() && evidence.is_in(cause, root.node),
+                _ => false,
+            }
+    }
+
     fn has_root_of(&self, other: &Self, evidence: &Evidence<'_>) -> bool {
+        let (subject, tree) = (&evidence.subject, evidence.subject.tree());
         let one_per = [self, other].map(|one| one.finest(|rule| rule.one_per).unwrap_or(OnePer::Cause));
-        let is_symptom_of =
-            |node: NodeId, one: &Self| one.symptom().case.costs.binary_search_by_key(&node, |it| it.0).is_ok();
-        let follows_from = |one: &Self, root: &Self| one.cause.is_some_and(|cause| is_symptom_of(cause.node, root));
-        let overlaps = self.rule().overlaps || other.rule().overlaps;
-        match (self.cause, other.cause) {
-            _ if self.rule().report != Report::Problem || other.rule().report != Report::Problem => false,
-            _ if one_per == [OnePer::Program; 2] && self.kind() == other.kind() => true,
-            _ if overlaps && (self.node == other.node || follows_from(self, other) || follows_from(other, self)) => {
-                true
+        let (is_alike, report) = (self.kind() == other.kind(), self.rule().report);
+        match (self.traced_cause(), other.traced_cause()) {
+            _ if report != other.rule().report || report == Report::HotSpot => false,
+            _ if one_per == [OnePer::Program; 2] && is_alike => true,
+            _ if one_per == [OnePer::Function; 2] && is_alike && !subject.class(self.node).is_mpi() => {
+                tree.frame_id(self.node) == tree.frame_id(other.node)
             }
+            _ if self.follows_from(other, evidence) || other.follows_from(self, evidence) => true,
             (Some(one), Some(two)) if one_per == [OnePer::Ranks; 2] => one.ranks == two.ranks,
-            (Some(one), Some(two)) => {
+            (Some(one), Some(two)) if evidence.is_in(one, two.node) || evidence.is_in(two, one.node) => {
                 let common = one.ranks.iter().filter(|rank| two.ranks.binary_search(rank).is_ok()).count();
-                (evidence.is_in(one, two.node) || evidence.is_in(two, one.node))
-                    && 2 * common >= one.ranks.len().min(two.ranks.len())
+                2 * common >= one.ranks.len().min(two.ranks.len())
             }
-            _ => false,
+            (Some(one), Some(two)) => {
+                tree.frame_id(one.node) == tree.frame_id(two.node) && one.ranks == two.ranks && !one.is_everywhere
+            }
+            _ => {
+                self.rule().cause == Some(Blame::Caller)
+                    && is_alike
+                    && self.cause.map(|it| it.node) == other.cause.map(|it| it.node)
+            }
         }
     }
 }
@@ -92,24 +127,33 @@ impl<'a, 's> Group<'a, 's> {
 
     fn is_large(&self, evidence: &Evidence<'_>) -> Result<bool> {
         let (rule, case) = (self.lead().rule(), &self.lead().symptom().case);
-        let least = rule.least.as_ref().map(|least| evidence.evaluate(least, case)).transpose()?.flatten();
-        Ok(self.severity() >= least.unwrap_or(0.0))
+        let least = rule.reported_from.as_ref().or(rule.least.as_ref());
+        Ok(self.severity() >= least.map(|least| evidence.evaluate(least, case)).transpose()?.flatten().unwrap_or(0.0))
+    }
+
+    fn join(&mut self, other: Self) {
+        self.0.extend(other.0);
+        self.0.sort_by(|a, b| b.weight().total_cmp(&a.weight()));
     }
 }
 
 /// Worst first.
 pub fn groups<'a, 's>(search: &'s Search<'a, '_>) -> Result<Vec<Group<'a, 's>>> {
     let evidence = search.evidence;
-    let is_found = |one: &&Tested<'_>| one.role == Role::Symptom && one.is_accepted() && one.is_refined;
-    let mut suspects: Vec<_> =
-        search.tested.iter().filter(is_found).map(|one| Suspect::new(search, one)).collect::<Result<_>>()?;
-    suspects.sort_by(|a, b| b.weight().total_cmp(&a.weight()));
+    let found = || search.tested.iter().filter(|one| one.role == Role::Symptom && one.is_accepted() && one.is_refined);
+    let told_by =
+        |names: &[String]| found().filter(|one| names.contains(&one.rule.name)).map(Tested::severity).sum::<f64>();
+    let is_told_better = |rule: &Rule| {
+        !rule.unless.is_empty() && 2.0 * told_by(&rule.unless) >= told_by(std::slice::from_ref(&rule.name))
+    };
     let mut groups: Vec<Group<'_, '_>> = Vec::new();
-    for suspect in suspects {
-        match groups.iter_mut().find(|group| group.0.iter().any(|one| one.has_root_of(&suspect, evidence))) {
-            Some(group) => group.0.push(suspect),
-            None => groups.push(Group(vec![suspect])),
-        }
+    for symptom in found().filter(|one| !is_told_better(one.rule)) {
+        let suspect = Suspect::new(search, symptom)?;
+        let is_kin = |group: &mut Group<'_, '_>| group.0.iter().any(|one| one.has_root_of(&suspect, evidence));
+        let kin: Vec<_> = groups.extract_if(.., is_kin).collect();
+        let mut group = Group(vec![suspect]);
+        kin.into_iter().for_each(|other| group.join(other));
+        groups.push(group);
     }
 
     // A fault may be large only over many places, each with a cause of its own.
@@ -119,25 +163,13 @@ pub fn groups<'a, 's>(search: &'s Search<'a, '_>) -> Result<Vec<Group<'a, 's>>> 
         match pools.iter_mut().find(|pool| pool.lead().rule().name == rule.name) {
             _ if group.is_large(evidence)? => large.push(group),
             _ if rule.overlaps || rule.report != Report::Problem => {}
-            Some(pool) => pool.0.extend(group.0),
+            Some(pool) => pool.join(group),
             None => pools.push(group),
         }
     }
     for pool in pools {
         large.extend(pool.is_large(evidence)?.then_some(pool));
     }
-
-    let of_rules = |names: &[String]| {
-        large
-            .iter()
-            .flat_map(|group| &group.0)
-            .filter(|one| names.contains(&one.rule().name))
-            .map(Suspect::severity)
-            .sum()
-    };
-    let better_told: Vec<f64> = large.iter().map(|group| of_rules(&group.lead().rule().unless)).collect();
-    let kept = large.into_iter().zip(better_told).filter(|(group, told)| 2.0 * told < group.severity());
-    let mut kept: Vec<_> = kept.map(|(group, _)| group).collect();
-    kept.sort_by(|a, b| b.severity().total_cmp(&a.severity()));
-    Ok(kept)
+    large.sort_by(|a, b| b.severity().total_cmp(&a.severity()));
+    Ok(large)
 }

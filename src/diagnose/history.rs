@@ -4,22 +4,23 @@ use super::catalog::{OnePer, Report};
 use super::evidence::Evidence;
 use super::features::Style;
 use super::grouping::Group;
-use super::{Diagnosis, Finding};
+use super::wording::names;
+use super::{Diagnosis, Finding, Place};
 use crate::error::Result;
-use crate::model::NodeId;
+use crate::model::{NodeId, NodePath, Tree};
 use crate::text::percent;
 
 /// A problem has eased if less than this part of it is left.
 const EASED: f64 = 0.75;
+const IMPROVEMENT: &str = "improvement";
 
 /// The cost of a baseline's problem in both runs, each as a share of its own run.
-fn costs(group: &Group<'_, '_>, before: &Evidence<'_>, after: &Evidence<'_>) -> Result<Option<[f64; 2]>> {
-    let (old, new, rule) = (before.subject.tree(), after.subject.tree(), &group.lead().rule().name);
-    let rule = after.catalog.rule(rule).expect("both searches have one catalog");
-    let own = || group.0.iter().filter(|one| one.rule().name == rule.name).map(|one| &one.symptom().case);
-    let Some(was) = before.case(before.catalog.rule(&rule.name).expect("likewise"), None)? else { return Ok(None) };
+fn costs<'a>(group: &Group<'_, '_>, before: &Evidence<'a>, after: &Evidence<'a>) -> Result<Option<[f64; 2]>> {
+    let (old, new, name) = (before.subject.tree(), after.subject.tree(), &group.lead().rule().name);
+    let own = || group.0.iter().filter(|one| one.rule().name == *name).map(|one| &one.symptom().case);
+    let rule = after.catalog.rule(name).expect("both searches have one catalog");
     if rule.one_per == Some(OnePer::Program) || own().any(|case| case.costs.len() > 1000) {
-        return Ok(after.case(rule, None)?.map(|now| [was.severity, now.severity]));
+        return Ok(before.case(rule, None)?.zip(after.case(rule, None)?).map(|(was, is)| [was.severity, is.severity]));
     }
     let mut nodes: Vec<NodeId> =
         own().flat_map(|case| case.nodes()).filter_map(|node| new.find(&old.path(node))).collect();
@@ -29,17 +30,17 @@ fn costs(group: &Group<'_, '_>, before: &Evidence<'_>, after: &Evidence<'_>) -> 
 }
 
 /// `old` is what the baseline's `group` was told as.
-pub fn follow_up(
+pub fn follow_up<'a>(
     diagnosis: &mut Diagnosis,
     (group, old): (&Group<'_, '_>, Finding),
-    [before, after]: [&Evidence<'_>; 2],
+    [before, after]: [&Evidence<'a>; 2],
 ) -> Result<()> {
     let Some([was, is]) = costs(group, before, after)?.filter(|_| group.lead().rule().report == Report::Problem) else {
         return Ok(());
     };
     let walls = before.subject.run.wall_time().zip(after.subject.run.wall_time());
     let in_time =
-        |share: f64, wall: f64| format!("{} of the run ({})", Style::Seconds.format(share * wall), percent(share));
+        |share: f64, wall: f64| format!("{} a rank ({})", Style::Seconds.format(share * wall), percent(share));
     let [from, to] = walls.map_or([percent(was), percent(is)], |(old, new)| [in_time(was, old), in_time(is, new)]);
     let left = is * walls.map_or(1.0, |(old, new)| new / old);
     let is_same = |finding: &&mut Finding| finding.kind == old.kind && finding.path.last() == old.path.last();
@@ -47,16 +48,29 @@ pub fn follow_up(
         finding.explanation += &format!(" In the baseline it was {}.", percent(old.severity));
     }
     if left < EASED * was {
-        let is_told = |path: &Vec<String>| *path == old.path || old.also.iter().any(|symptom| symptom.path == *path);
-        diagnosis.improvements.retain(|improvement| !is_told(&improvement.path));
+        let (old_tree, tree) = (before.subject.tree(), after.subject.tree());
+        // The executable may have another name now.
+        let path_of = |names: &[String], from: &Tree| {
+            Some(from.path(from.find(&NodePath::of_names(names.iter().map(String::as_str)))?))
+        };
+        let is_told = |better: &Finding| {
+            let node = path_of(&better.path, tree)
+                .and_then(|path| old_tree.find(&path))
+                .filter(|_| better.kind == IMPROVEMENT);
+            node.is_some_and(|node| group.0.iter().any(|one| 2.0 * one.cost_at(node, old_tree) >= better.severity))
+        };
+        diagnosis.improvements.retain(|better| !is_told(better));
+        let today = |old: Vec<String>| {
+            path_of(&old, old_tree).and_then(|it| tree.find(&it)).map_or(old, |node| names(tree, node))
+        };
         diagnosis.improvements.push(Finding {
-            title: format!("Less of: {}", old.title),
+            explanation: format!("{}. It falls from {from} to {to}. In the baseline: {}", old.title, old.explanation),
             severity: was - left,
-            explanation: format!("It falls from {from} to {to}. In the baseline: {}", old.explanation),
+            title: old.title,
             kind: old.kind,
-            path: old.path,
+            path: today(old.path),
             ranks: old.ranks,
-            cause: old.cause,
+            cause: old.cause.map(|cause| Place { path: today(cause.path), ..cause }),
             confidence: old.confidence,
             proof: old.proof,
             ..Finding::default()

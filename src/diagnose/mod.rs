@@ -50,7 +50,9 @@ pub fn diagnose(
     let evidence = Evidence::new(catalog, Subject::new(run.clone(), inputs.ranks.clone())?, &inputs.others, progress);
     let search = Search::run(&evidence, strategy, &settings.refine)?;
 
-    let (run, notes) = (run.about.name.clone(), inputs.notes.clone());
+    let main = &run.metrics()[run.main_metric()].name;
+    let stand_in = run.wall_time().is_none().then(|| format!("Shares of all time are shares of {main}."));
+    let (run, notes) = (run.about.name.clone(), inputs.notes.iter().cloned().chain(stand_in).collect());
     let mut diagnosis = Diagnosis { run, strategy: name.into(), notes, ..Diagnosis::default() };
     for group in grouping::groups(&search)? {
         let mut finding = wording::finding(&search, &group, diagnosis.findings.len() < MOST_REPLAYS)?;

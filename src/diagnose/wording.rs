@@ -1,6 +1,6 @@
 //! Turns a group of symptoms into a finding.
 
-use super::catalog::{Piece, Replay, Report};
+use super::catalog::{Piece, Report};
 use super::evidence::{Evidence, ranked};
 use super::grouping::{Group, Suspect};
 use super::search::Search;
@@ -11,19 +11,27 @@ use crate::query::function_of;
 use crate::text::{NOT_MEASURED, capitalised, clipped, listed, percent};
 
 const MOST_LISTED: usize = 3;
+const LEAST_LISTED: f64 = 0.05;
 
 pub fn names(tree: &Tree, node: NodeId) -> Vec<String> {
     tree.stack(node).into_iter().map(|node| tree.name(node).into()).collect()
 }
 
-/// A C++ function goes without its arguments.
+/// A C++ function goes without its return type and arguments.
 fn label(tree: &Tree, node: NodeId) -> String {
     if node == NodeId::ROOT {
         return "code outside the recorded calls".into();
     }
     let label = tree.label(node);
-    let cut = label.find('(').filter(|&at| at > 0 && label.len() > 40 && !label[..at].ends_with([' ', '.', ':']));
-    clipped(cut.map_or(label, |at| &label[..at]), 70).into()
+    let has_arguments = |at: &usize| label[..*at].ends_with(|last: char| last.is_alphanumeric() || "_>".contains(last));
+    let head = label.find('(').filter(has_arguments).map(|at| &label[..at]).filter(|head| !head.ends_with("operator"));
+    let mut open = 0;
+    let ends_type = |character| {
+        open += i32::from(character == '>') - i32::from(character == '<');
+        character == ' ' && open == 0
+    };
+    let name = head.filter(|head| !head.contains("operator")).and_then(|head| head.rsplit(ends_type).next());
+    clipped(name.or(head).unwrap_or(label), 70).into()
 }
 
 /// The node after its caller.
@@ -47,18 +55,20 @@ fn word(evidence: &Evidence<'_>, suspect: &Suspect<'_, '_>, name: &str) -> Resul
     let (tree, case, cause) = (evidence.subject.tree(), &suspect.symptom().case, suspect.cause);
     let with_share = |text: String, share: f64| format!("{text} ({})", percent(share));
     Ok(match name {
+        "path" if suspect.node == NodeId::ROOT => "the end of the run".into(),
         "path" => short_path(tree, suspect.node),
         "on_ranks" => on_ranks(evidence, &evidence.ranks(case)?),
         "cause" => cause.map_or("the code before it".into(), |cause| label(tree, cause.node)),
         "on_cause_ranks" => on_ranks(evidence, cause.map_or(&[], |cause| &cause.ranks)),
         "causes" => {
-            let parts = cause.iter().flat_map(|cause| &cause.parts).filter(|(_, part)| *part >= 0.05);
+            let parts = cause.iter().flat_map(|cause| &cause.parts).filter(|(_, part)| *part >= LEAST_LISTED);
             let parts = listed(parts.map(|&(node, part)| with_share(label(tree, node), part)), MOST_LISTED);
             if parts.is_empty() { "no single function".into() } else { parts }
         }
         "hosts" => listed(cause.and_then(|cause| evidence.slow_hosts(cause)).unwrap_or_default(), MOST_LISTED),
         "places" => {
-            let places = ranked(case.costs.iter().copied());
+            let least = LEAST_LISTED * case.costs.iter().map(|(_, cost)| *cost).fold(0.0, f64::max);
+            let places = ranked(case.costs.iter().copied().filter(|(_, cost)| *cost >= least));
             listed(
                 places.iter().take(MOST_LISTED).map(|&(node, cost)| with_share(short_path(tree, node), cost)),
                 MOST_LISTED,
@@ -98,8 +108,11 @@ fn title(suspect: &Suspect<'_, '_>) -> String {
 }
 
 fn gain(evidence: &Evidence<'_>, group: &Group<'_, '_>, may_replay: bool) -> Result<Option<Gain>> {
-    let (lead, cases): (_, Vec<_>) = (group.lead(), group.0.iter().map(|one| &*one.symptom().case).collect());
-    let replay = lead.finest(|rule| rule.replay).filter(|replay| may_replay && *replay != Replay::None);
+    let lead = group.lead();
+    let replay_of = |one: &Suspect<'_, '_>| one.finest(|rule| rule.replay);
+    let alike = group.0.iter().filter(|one| replay_of(one) == replay_of(lead));
+    let (cases, replay): (Vec<_>, _) =
+        (alike.map(|one| &*one.symptom().case).collect(), replay_of(lead).filter(|_| may_replay));
     if let Some(gain) = replay.map(|replay| evidence.replayed(replay, &cases)).transpose()?.flatten() {
         return Ok(Some(gain));
     }
@@ -114,14 +127,11 @@ pub fn finding(search: &Search<'_, '_>, group: &Group<'_, '_>, may_replay: bool)
     let (tree, symptom) = (evidence.subject.tree(), lead.symptom());
     let mut sentences = vec![explanation(evidence, lead)?];
     // What another way of looking says about the same time is worth telling, once.
-    let (mut others, mut told): (Vec<_>, _) = (group.0[1..].iter().collect(), vec![lead.rule().name.as_str()]);
-    let mut is_new_view = |one: &&Suspect<'_, '_>| {
-        let is_new =
-            one.rule().overlaps != lead.rule().overlaps && !told.contains(&one.rule().name.as_str()) && told.len() < 2;
-        is_new.then(|| told.push("")).is_some()
-    };
-    let views: Vec<_> = others.extract_if(.., |one| is_new_view(one)).collect();
-    views.iter().try_for_each(|one| explanation(evidence, one).map(|text| sentences.push(text)))?;
+    let other_view = group.0.iter().find(|one| one.rule().overlaps != lead.rule().overlaps);
+    sentences.extend(other_view.map(|one| explanation(evidence, one)).transpose()?);
+    let mut told: Vec<NodeId> = other_view.iter().map(|one| one.node).chain([lead.node]).collect();
+    let mut others: Vec<_> = group.0.iter().collect();
+    others.retain(|one| (!told.contains(&one.node)).then(|| told.push(one.node)).is_some());
     let place = |one: &&Suspect<'_, '_>| {
         let what = if one.rule().name == lead.rule().name {
             String::new()
@@ -145,7 +155,7 @@ pub fn finding(search: &Search<'_, '_>, group: &Group<'_, '_>, may_replay: bool)
             .map(joined)
     };
     let in_phase = symptom.children.iter().map(|&child| &search.tested[child]).filter(|one| one.is_accepted());
-    let with_cause = std::iter::once(lead).chain(views.iter().copied()).find(|one| one.cause.is_some()).unwrap_or(lead);
+    let with_cause = std::iter::once(lead).chain(other_view).find(|one| one.cause.is_some()).unwrap_or(lead);
     let proof = lead.finest(|rule| rule.proof.clone()).unwrap_or_default();
     let is_function = lead.rule().split() == super::catalog::Split::Function;
     Ok(Finding {

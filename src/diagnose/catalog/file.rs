@@ -53,6 +53,7 @@ pub struct Rule {
     pub cost: Option<Spanned<String>>,
     pub only_where: Option<Spanned<String>>,
     pub least: Option<Spanned<String>>,
+    pub reported_from: Option<Spanned<String>>,
     pub split: Option<Split>,
     pub condition: Option<Spanned<String>>,
     pub severity: Option<Spanned<String>>,

@@ -56,6 +56,7 @@ pub(super) struct Rule {
     pub cost: Option<Formula>,
     pub only_where: Option<Condition>,
     pub least: Option<Formula>,
+    pub reported_from: Option<Formula>,
     pub split: Option<Split>,
     pub condition: Option<Condition>,
     pub severity: Option<Formula>,
@@ -108,6 +109,7 @@ pub enum Blame {
 pub enum OnePer {
     Cause,
     Ranks,
+    Function,
     Program,
 }
 
@@ -124,6 +126,7 @@ pub enum Report {
 #[serde(rename_all = "snake_case")]
 pub enum Replay {
     BalanceCause,
+    RemoveCause,
     RemoveSymptom,
     IdealNetwork,
     NoOverhead,

@@ -72,7 +72,9 @@ impl Catalog {
             self.symbols.values().filter_map(|it| if let Symbol::Derived(it, _) = it { Some(it) } else { None });
         let mut formulas: Vec<&Formula> = of_symbols.collect();
         for rule in &self.rules {
-            formulas.extend([&rule.cost, &rule.least, &rule.severity, &rule.gain].into_iter().flatten());
+            formulas.extend(
+                [&rule.cost, &rule.least, &rule.reported_from, &rule.severity, &rule.gain].into_iter().flatten(),
+            );
             formulas.extend([&rule.condition, &rule.only_where].into_iter().flatten().flat_map(Condition::formulas));
         }
         formulas.into_iter().flat_map(Formula::names).any(|used| used == name)
@@ -175,6 +177,7 @@ impl Catalog {
         read!(cost, |text| formula(text).and_then(|it| by_path(&[&it]).map(|()| it)));
         read!(only_where, |text| condition(text).and_then(|it| by_path(&it.formulas()).map(|()| it)));
         read!(least, formula);
+        read!(reported_from, formula);
         read!(condition, condition);
         read!(severity, formula);
         read!(gain, formula);

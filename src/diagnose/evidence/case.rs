@@ -67,6 +67,18 @@ impl Case {
         self.costs.iter().reduce(|a, b| if b.1 > a.1 { b } else { a }).map_or(NodeId::ROOT, |(node, _)| *node)
     }
 
+    /// With what its calls take in, and where its messages are received.
+    pub fn all_nodes(&self) -> Vec<NodeId> {
+        self.bearer.as_ref().map_or_else(|| self.nodes(), |bearer| bearer.with_members(self.nodes().into_iter()))
+    }
+
+    /// Whether it speaks of the time at `node`.
+    pub fn holds(&self, node: NodeId) -> bool {
+        let is_own = |node: &NodeId| self.costs.binary_search_by_key(node, |(at, _)| *at).is_ok();
+        let members = self.bearer.iter().flat_map(|bearer| &bearer.members);
+        is_own(&node) || members.into_iter().any(|(call, member)| *member == node && is_own(call))
+    }
+
     pub(super) fn sum(&self, column: &Column) -> f64 {
         let of_own = || self.costs.iter().map(|(node, _)| column.at(*node)).sum();
         if self.is_of_run { column.own.iter().sum() } else { of_own() }

@@ -17,11 +17,17 @@ const BLAMED: f64 = 0.15;
 const LATE: f64 = 0.1;
 /// Work within this part of its range counts as equal.
 const TIE: f64 = 0.1;
+/// Of all work.
+const EVERYWHERE: f64 = 0.9;
 
 pub struct Cause {
     pub node: NodeId,
     /// Whether it is the node's own code, as opposed to its callees.
     pub is_own: bool,
+    /// Where the time is spent, which may be in a library that it calls.
+    pub origin: NodeId,
+    /// Whether its function does most of the program's work, wherever it is called from.
+    pub is_everywhere: bool,
     pub ranks: Vec<u32>,
     /// The part of the symptom that it accounts for.
     pub explained: f64,
@@ -38,8 +44,24 @@ impl Evidence<'_> {
             Some(Blame::Contrast) => self.by_contrast(case),
             Some(Blame::Iterations) => self.by_iterations(case),
             Some(Blame::Caller) => {
-                let (node, ranks) = (self.subject.own_code(case.node()), self.ranks(case)?);
-                Ok(Some(Cause { node, is_own: true, ranks, explained: 1.0, parts: vec![(node, 1.0)], io: 0.0 }))
+                let (subject, origin) = (&self.subject, case.node());
+                let is_call = case.bearer.as_ref().is_some_and(|column| column.is_of_calls);
+                let Some(code) =
+                    subject.tree().parent(origin).filter(|_| is_call).or(Some(origin)).filter(|it| *it != NodeId::ROOT)
+                else {
+                    return Ok(None);
+                };
+                let node = subject.own_code(code);
+                Ok(Some(Cause {
+                    node,
+                    origin,
+                    ranks: self.ranks(case)?,
+                    parts: vec![(node, 1.0)],
+                    is_own: true,
+                    is_everywhere: false,
+                    explained: 1.0,
+                    io: 0.0,
+                }))
             }
             None => Ok(None),
         };
@@ -77,7 +99,31 @@ impl Evidence<'_> {
         parts.truncate(3);
         let is_io = |(node, _): &&(NodeId, f64)| matches!(subject.class(*node), Class::Io | Class::MpiIo);
         let io = positive.iter().filter(is_io).map(|(_, blame)| blame / whole).sum();
-        Some(Cause { node: code(node), is_own, ranks: Vec::new(), explained: 1.0, parts, io })
+        let (origin, node) = (node, code(node));
+        Some(Cause {
+            node,
+            origin,
+            is_own,
+            is_everywhere: self.is_everywhere(node),
+            ranks: Vec::new(),
+            explained: 1.0,
+            parts,
+            io,
+        })
+    }
+
+    fn is_everywhere(&self, function: NodeId) -> bool {
+        let (subject, tree) = (&self.subject, self.subject.tree());
+        let (mut inside, mut all, mut end) = (0.0, 0.0, 0);
+        for (node, time) in tree.nodes().zip(subject.run.own(subject.run.main_metric()).iter()).skip(1) {
+            if tree.frame_id(node) == tree.frame_id(function) {
+                end = end.max(tree.subtree(node).end);
+            }
+            if !subject.class(node).is_mpi() {
+                (inside, all) = (inside + if node.index() < end { *time } else { 0.0 }, all + time);
+            }
+        }
+        inside > EVERYWHERE * all
     }
 
     /// `table` is by node and location.
@@ -111,7 +157,7 @@ impl Evidence<'_> {
     /// Of ranks that come late together, only the very last is charged. The others are causes too.
     fn add_ties(&self, case: &Case, cause: &mut Cause, is_partner: impl Fn(u32) -> bool) -> Result<()> {
         let (ranks, waiting) = (&self.subject.ranks, self.ranks(case)?);
-        let work = self.work()?.total(|node| self.is_in(cause, node));
+        let work = self.time_in(cause)?;
         let of = |some: &[u32]| {
             some.iter().filter_map(|rank| Some(work[ranks.binary_search(rank).ok()?])).collect::<Vec<_>>()
         };

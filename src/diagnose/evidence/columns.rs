@@ -21,6 +21,7 @@ pub struct Column {
     pub rows: Rows,
     /// A call into a library takes in what happens under it. These are such calls, each with a node that it took in.
     pub members: Vec<(NodeId, NodeId)>,
+    pub is_of_calls: bool,
     pub pattern: Option<Pattern>,
     pub details: HashMap<NodeId, String>,
     pub support: OnceLock<Vec<NodeId>>,
@@ -69,6 +70,7 @@ impl Column {
             all.extend(from.iter().take_while(|(call, _)| *call == node).map(|(_, member)| *member));
         }
         all.sort();
+        all.dedup();
         all
     }
 }
@@ -236,7 +238,7 @@ impl Evidence<'_> {
                 (is_taken[next], next) = (true, next + 1);
             }
         }
-        Ok(Column { members, ..Column::new(own, Rows::Time) })
+        Ok(Column { members, is_of_calls: true, ..Column::new(own, Rows::Time) })
     }
 
     /// On no particular scale.

@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::text::percent;
 use crate::trace::{Code, Span, WhatIf};
 
-const MOST_PATHS: usize = 16;
+const MOST_PATHS: usize = 64;
 
 impl Evidence<'_> {
     pub fn estimated(&self, share: f64) -> Gain {
@@ -21,25 +21,25 @@ impl Evidence<'_> {
     pub fn replayed(&self, replay: Replay, cases: &[&Case]) -> Result<Option<Gain>> {
         let tree = self.subject.tree();
         let Some((trace, window)) = self.subject.traced() else { return Ok(None) };
-        let (mut nodes, mut changes) = (Vec::new(), Vec::new());
+        let mut nodes = Vec::new();
         for case in cases {
             match replay {
-                Replay::BalanceCause => nodes.extend(self.cause(case)?.map(|cause| (cause.node, 1.0))),
-                Replay::RemoveSymptom => nodes.extend(&case.costs),
-                _ => {}
+                Replay::BalanceCause | Replay::RemoveCause => nodes.extend(self.cause(case)?.map(|cause| cause.node)),
+                _ => nodes.extend(case.all_nodes()),
             }
         }
-        let nodes = super::case::ranked(nodes.into_iter());
-        let codes = nodes.iter().take(MOST_PATHS).map(|(node, _)| Code::Path(tree.path(*node)));
-        let how = match replay {
-            Replay::BalanceCause => (changes.extend(codes.map(WhatIf::Balance)), "with the cause balanced").1,
-            Replay::RemoveSymptom => {
-                changes.extend(codes.map(|code| WhatIf::Scale { code, factor: 0.0, ranks: None }));
-                "with these calls taking no time"
-            }
-            Replay::IdealNetwork => (changes.push(WhatIf::IdealNetwork), "on an ideal network").1,
-            Replay::NoOverhead => (changes.push(WhatIf::NoOverhead(None)), "without the cost of measuring").1,
-            Replay::None => "",
+        nodes.sort_unstable();
+        nodes.dedup_by(|inner, outer| tree.contains(*outer, *inner));
+        let codes = nodes.iter().map(|node| Code::Path(tree.path(*node)));
+        let remove = |code| WhatIf::Scale { code, factor: 0.0, ranks: None };
+        let (changes, how): (Vec<WhatIf>, _) = match replay {
+            Replay::IdealNetwork => (vec![WhatIf::IdealNetwork], "on an ideal network"),
+            Replay::NoOverhead => (vec![WhatIf::NoOverhead(None)], "without the cost of measuring"),
+            _ if nodes.len() > MOST_PATHS => return Ok(None),
+            Replay::BalanceCause => (codes.map(WhatIf::Balance).collect(), "with the cause balanced"),
+            Replay::RemoveCause => (codes.map(remove).collect(), "with the cause taking no time"),
+            Replay::RemoveSymptom => (codes.map(remove).collect(), "with these calls taking no time"),
+            Replay::None => return Ok(None),
         };
         self.progress.check()?;
         let replayed = match (!changes.is_empty()).then(|| trace.replayed(&changes)) {
@@ -59,6 +59,6 @@ impl Evidence<'_> {
 fn amount(share: f64, seconds: Option<f64>) -> String {
     match seconds {
         Some(seconds) => format!("{} ({} of the run)", Style::Seconds.format(seconds), percent(share)),
-        None => format!("{} of the run", percent(share)),
+        None => format!("{} of all time", percent(share)),
     }
 }

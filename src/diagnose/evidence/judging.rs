@@ -1,5 +1,6 @@
 //! Conditions in three-valued logic: what the input cannot decide is neither true nor false.
 
+use super::traits::COUNTLESS;
 use super::{Bound, Case, Evidence};
 use crate::diagnose::Observation;
 use crate::diagnose::catalog::Symbol;
@@ -100,6 +101,9 @@ impl<'a> Evidence<'a> {
         };
         let style = measured.lone_name().or(threshold.lone_name()).map_or(Style::Plain, |name| self.style(name));
         Ok(match self.evaluate(measured, case)?.zip(self.evaluate(threshold, case)?) {
+            Some((COUNTLESS, threshold)) => {
+                Judgement { holds: Some(relates(COUNTLESS, relation, threshold)), evidence: Vec::new() }
+            }
             Some((value, threshold)) => Judgement::of(&name, style, value, relation, threshold),
             None => Judgement::unknown(&name),
         })

@@ -11,6 +11,8 @@ use crate::trace::{NONE, Span, Trace, Track, seconds};
 
 /// Shares of all time, messages and bytes.
 type Sent = (NodeId, [f64; 3]);
+/// Likewise, from the sending node to the one that completes the receive.
+type Route = ((NodeId, NodeId), [f64; 3]);
 
 impl Evidence<'_> {
     pub(super) fn small_messages(&self, quantity: Quantity) -> Result<Option<Column>> {
@@ -19,24 +21,32 @@ impl Evidence<'_> {
         if self.basic("point_to_point")?.own.is_empty() {
             return Ok(Some(Column::default()));
         }
+        let mut members = Vec::new();
         let sent = match subject.traced() {
-            Some((trace, window)) => Some(self.in_trace(trace, window, small, longest)),
+            Some((trace, window)) => {
+                let routes = self.in_trace(trace, window, small, longest);
+                members.extend(routes.iter().map(|(nodes, _)| *nodes).filter(|(send, receive)| send != receive));
+                Some(routes.into_iter().map(|((send, _), sums)| (send, sums)).collect())
+            }
             None => self.in_profile(small, longest)?,
         };
+        members.sort_unstable();
+        members.dedup();
         let Some(sent) = sent else { return Ok(None) };
         let rows = subject.metric(&["messages", "comms_send", "visits"]).map_or(Rows::Time, Rows::Metric);
         let names = ["small_message_time", "small_messages", "small_message_bytes"];
         let column =
             |which: usize| Column::sparse(subject.tree().size(), sent.iter().map(|it| (it.0, it.1[which])), rows);
+        let mut columns = [Column { members, ..column(0) }, column(1), column(2)];
         let wanted = quantity as usize - Quantity::SmallMessageTime as usize;
-        let others =
-            (0..3).filter(|&which| which != wanted).map(|which| (names[which].into(), Some(column(which).into())));
-        self.columns.borrow_mut().extend(others);
-        Ok(Some(column(wanted)))
+        let asked = std::mem::take(&mut columns[wanted]);
+        let others = names.into_iter().zip(columns).enumerate().filter(|(which, _)| *which != wanted);
+        self.columns.borrow_mut().extend(others.map(|(_, (name, column))| (name.into(), Some(column.into()))));
+        Ok(Some(asked))
     }
 
     /// A call's time is shared among its messages by size. Waiting for longer than a message may take is no part of it.
-    fn in_trace(&self, trace: &Trace, window: Span, small: f64, longest: f64) -> Vec<Sent> {
+    fn in_trace(&self, trace: &Trace, window: Span, small: f64, longest: f64) -> Vec<Route> {
         let (subject, matching) = (&self.subject, trace.matching());
         trace.waits();
         let per_byte = |(index, track): (usize, &Track)| {
@@ -66,18 +76,21 @@ impl Evidence<'_> {
             if trace.gaps.in_messages.is_empty() { time } else { time.min(longest) }
         };
         let of_track = |(index, track): (usize, &Track)| {
-            let mut sums: hashbrown::HashMap<NodeId, [f64; 3]> = hashbrown::HashMap::new();
+            let mut sums: hashbrown::HashMap<(NodeId, NodeId), [f64; 3]> = hashbrown::HashMap::new();
             for (number, send) in track.sends.iter().enumerate().filter(|(_, send)| is_small(send)) {
                 if window.contains(track.span_of_call(send.started).start) {
                     let receive = matching.receive_of(index, number).map(|it| (it.track as usize, it.index as usize));
                     let theirs = receive.map_or(0.0, |(track, at)| of_end(track, &trace.tracks[track].receives[at]));
                     let node = track.node_of_call(send.started);
                     let time = (of_end(index, send) + theirs) / subject.second().unwrap_or(1.0) * subject.worth(node);
-                    let sum = sums.entry(node).or_default();
+                    let completes = |(track, at): (usize, usize)| {
+                        trace.tracks[track].node_of_call(trace.tracks[track].receives[at].completed)
+                    };
+                    let sum = sums.entry((node, receive.map_or(node, completes))).or_default();
                     *sum = [sum[0] + time, sum[1] + 1.0, sum[2] + send.envelope.bytes as f64];
                 }
             }
-            sums.into_iter().collect::<Vec<Sent>>()
+            sums.into_iter().collect::<Vec<Route>>()
         };
         let chosen = trace
             .tracks

@@ -52,12 +52,14 @@ impl Evidence<'_> {
         }
         let (mpi, finalize, waiting) = (self.basic("mpi")?, self.basic("mpi_finalize")?, self.basic("waiting")?);
         let has_mpi = subject.classes.iter().any(|class| class.is_mpi());
+        let (starts, ends_together) = (self.basic("mpi_nonblocking")?, !finalize.own.is_empty());
         let columns = if has_mpi { vec![mpi, finalize] } else { vec![self.basic("computation")?] };
         let mut sites = Vec::new();
         for column in &columns {
             for class in Class::ALL {
                 if !class.is_mpi() || !self.measures_waits(class)? {
-                    let nodes = column.support().iter().filter(|&&node| subject.class(node) == class);
+                    let nodes =
+                        column.support().iter().filter(|&&node| subject.class(node) == class && starts.at(node) == 0.0);
                     sites.extend(nodes.map(|&node| (node, column.at(node))));
                 }
             }
@@ -67,7 +69,9 @@ impl Evidence<'_> {
             Ok((node, (spare * subject.worth(node) - waiting.at(node)).max(0.0)))
         };
         let mut values: Vec<(NodeId, f64)> = costliest(sites).par_iter().map(at_sites).collect::<Result<_>>()?;
-        values.push((NodeId::ROOT, subject.share(spare_at(subject, NodeId::ROOT)?.iter().sum())));
+        if !ends_together {
+            values.push((NodeId::ROOT, subject.share(spare_at(subject, NodeId::ROOT)?.iter().sum())));
+        }
         Ok(Some(Column::sparse(tree.size(), values, Rows::Spare)))
     }
 

@@ -43,7 +43,8 @@ impl Evidence<'_> {
         let mut ranks: Vec<Vec<[f64; 2]>> = main_threads.map(|(track, _)| of_track(track)).collect();
         // Only ranks that make the call equally often can be lined up.
         let counts = ranked(ranks.iter().filter(|steps| !steps.is_empty()).map(|steps| (steps.len(), 1.0)));
-        let Some(&(count, lined_up)) = counts.first() else { return Ok(None) };
+        let is_on_workers = subject.threads > 1.0 && ranks.iter().flatten().all(|step| step[0] == 0.0);
+        let Some(&(count, lined_up)) = counts.first().filter(|_| !is_on_workers) else { return Ok(None) };
         ranks.retain(|steps| steps.len() == count);
         let (mut excess, mut weights, mut working) = (0.0, 0.0, 0.0);
         for step in 0..count {

@@ -24,6 +24,7 @@ const SYSTEM_MODULES: &[&str] = &[
     "kernel",
     "linux-vdso",
 ];
+const SYSTEM_NAMESPACES: [&str; 4] = ["std", "__gnu_cxx", "core", "alloc"];
 const CLOCKS: &[&str] =
     &["nanosleep", "clock_nanosleep", "usleep", "sleep", "clock_gettime", "gettimeofday", "MPI_Wtime"];
 
@@ -179,7 +180,9 @@ impl Subject {
     pub fn is_system(&self, node: NodeId) -> bool {
         let (tree, name) = (self.tree(), self.tree().name(node));
         let module = tree.frames().origin(tree.frame_id(node));
-        SYSTEM_MODULES.iter().any(|start| module.starts_with(start)) || CLOCKS.contains(&name)
+        SYSTEM_MODULES.iter().any(|start| module.starts_with(start))
+            || SYSTEM_NAMESPACES.contains(&module)
+            || CLOCKS.contains(&name)
     }
 
     /// The innermost function of the program itself, at or above `node`.

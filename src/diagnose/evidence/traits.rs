@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::model::{Class, Dimension, NodeId};
 
 /// Stands for the samples behind an exact measurement.
-const COUNTLESS: f64 = 1e15;
+pub const COUNTLESS: f64 = 1e15;
 /// A function counts as frequent from this part of all visits.
 const FREQUENT: f64 = 0.01;
 /// Of the usual rank's work. Less is no function to compare ranks by.
@@ -24,6 +24,7 @@ impl Evidence<'_> {
             Fact::AllSeconds => subject.second().map(|second| second * subject.rank_time),
             Fact::IsJob => Some(subject.is_job.into()),
             Fact::HasMpi => Some(subject.classes.iter().any(|class| class.is_mpi()).into()),
+            Fact::WorkShare => Some(self.basic("computation")?.own.iter().sum()),
             Fact::IsInstrumented => Some(self.is_instrumented().into()),
             Fact::CheapestVisit => self.cheapest_visit()?,
         })
@@ -78,7 +79,7 @@ impl Evidence<'_> {
 
     fn of_cause(&self, which: Trait, case: &Case, cause: &Cause) -> Result<Option<f64>> {
         let subject = &self.subject;
-        let times = || self.work().map(|work| work.total(|node| self.is_in(cause, node)));
+        let times = || self.time_in(cause);
         Ok(match which {
             Trait::CauseRanks => Some(cause.ranks.len() as f64),
             Trait::CauseIsMpi => Some(subject.class(cause.node).is_mpi().into()),

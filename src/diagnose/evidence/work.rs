@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::subject::{Subject, add_to};
-use super::{Costs, Evidence, once};
+use super::{Cause, Costs, Evidence, once};
 use crate::error::Result;
 use crate::model::{Combine, NodeId, Sink, Tally};
 use crate::progress::Progress;
@@ -20,6 +20,29 @@ pub struct Work {
 impl Evidence<'_> {
     pub(super) fn work(&self) -> Result<&Work> {
         once(&self.work, || Work::new(&self.subject, self.progress))
+    }
+
+    /// By rank, that of the thread that has most.
+    pub(super) fn time_in(&self, cause: &Cause) -> Result<Vec<f64>> {
+        let (subject, locations) = (&self.subject, self.subject.slot_of_location.len());
+        let mut times = self.work()?.total(|node| self.is_in(cause, node));
+        if subject.threads > 1.0 {
+            let inside = subject.tree().subtree(cause.node).map(NodeId::new);
+            let nodes: Vec<NodeId> =
+                inside.filter(|&node| !subject.class(node).is_mpi() && self.is_in(cause, node)).collect();
+            let (mut tally, slots): (_, Vec<u32>) =
+                (Tally::new(locations, Combine::Sum), (0..locations as u32).collect());
+            subject.run.gather(
+                subject.run.main_metric(),
+                &nodes,
+                &mut Sink { tally: &mut tally, slot_of_location: &slots },
+            )?;
+            for (location, time) in tally.entries() {
+                let longest = times.get_mut(subject.slot_of_location[location as usize] as usize);
+                longest.into_iter().for_each(|longest| *longest = longest.max(time));
+            }
+        }
+        Ok(times)
     }
 }
 
