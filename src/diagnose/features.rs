@@ -78,6 +78,7 @@ features! {
         IsJob "is_job" Plain,
         IsInstrumented "is_instrumented" Plain,
         HasMpi "has_mpi" Plain,
+        HasWaits "has_waits" Plain,
         WorkShare "work_share" Share,
         CheapestVisit "cheapest_visit" Seconds,
     }

@@ -25,7 +25,7 @@ impl<'a, 's> Suspect<'a, 's> {
         };
         let (chain, cause) =
             (std::iter::successors(Some(symptom), reason).collect(), search.evidence.cause(&symptom.case)?);
-        Ok(Self { chain, node: symptom.case.node(), cause: cause.filter(|_| !symptom.rule.hides_cause) })
+        Ok(Self { chain, node: symptom.case.node(), cause })
     }
 
     pub fn symptom(&self) -> &'s Tested<'a> {
@@ -70,7 +70,12 @@ impl<'a, 's> Suspect<'a, 's> {
     /// Whether it is the other's problem, seen in another way or at a later point.
     fn follows_from(&self, root: &Self, evidence: &Evidence<'_>) -> bool {
         let (subject, tree) = (&evidence.subject, evidence.subject.tree());
-        let is_same_time = self.rule().overlaps && 2.0 * root.cost_at(self.node, tree) >= self.severity();
+        let is_covered = || match self.rule().cause {
+            Some(Blame::Iterations) => false,
+            Some(_) => root.symptom().case.holds(self.node) && root.rule().less.is_empty() && !root.rule().has_filter_file,
+            None => 2.0 * root.cost_at(self.node, tree) >= self.severity(),
+        };
+        let is_same_time = self.rule().overlaps && is_covered();
         let Some(cause) = self.traced_cause() else { return is_same_time };
         let holds_cause = || root.symptom().case.holds(cause.origin);
         is_same_time

@@ -40,6 +40,8 @@ pub struct Search<'a, 'e> {
     pub evidence: &'e Evidence<'a>,
     pub tested: Vec<Tested<'a>>,
     strategy: &'a Strategy,
+    /// Rules about what others leave, each with its parent. They are tested last.
+    deferred: Vec<(&'a Rule, Option<usize>)>,
 }
 
 impl Tested<'_> {
@@ -55,12 +57,12 @@ impl Tested<'_> {
 impl<'a, 'e> Search<'a, 'e> {
     /// Those whose ids are `asked` are refined in any case, and so are those that lead to them.
     pub fn run(evidence: &'e Evidence<'a>, strategy: &'a Strategy, asked: &[String]) -> Result<Self> {
-        let mut search = Self { evidence, tested: Vec::new(), strategy };
+        let mut search = Self { evidence, tested: Vec::new(), strategy, deferred: Vec::new() };
         for rule in strategy.goals.iter().filter_map(|goal| evidence.catalog.rule(goal)).filter(|it| !it.is_disabled) {
-            search.test_rule(rule, None)?;
+            search.propose(rule, None)?;
         }
         let (mut open, mut symptoms): (VecDeque<usize>, usize) = ((0..search.tested.len()).collect(), 0);
-        while let Some(index) = search.next(&mut open).filter(|_| search.tested.len() < MOST_HYPOTHESES) {
+        while let Some(index) = search.next(&mut open)?.filter(|_| search.tested.len() < MOST_HYPOTHESES) {
             evidence.progress.check()?;
             let one = &search.tested[index];
             let leads_to = |id: &String| {
@@ -78,7 +80,15 @@ impl<'a, 'e> Search<'a, 'e> {
         Ok(search)
     }
 
-    fn next(&self, open: &mut VecDeque<usize>) -> Option<usize> {
+    fn next(&mut self, open: &mut VecDeque<usize>) -> Result<Option<usize>> {
+        if let Some((rule, parent)) = self.deferred.pop_if(|_| open.is_empty()) {
+            open.push_back(self.tested.len());
+            self.test_rule(rule, parent)?;
+        }
+        Ok(self.choose(open))
+    }
+
+    fn choose(&self, open: &mut VecDeque<usize>) -> Option<usize> {
         match self.strategy.order {
             Order::Oldest => open.pop_front(),
             Order::Deepest => open.pop_back(),
@@ -97,7 +107,7 @@ impl<'a, 'e> Search<'a, 'e> {
             self.by_call_path(index)?;
         }
         if why && !matches!(role, Role::Region | Role::Detail) {
-            self.evidence.catalog.refinements(rule).try_for_each(|child| self.test_rule(child, Some(index)))?;
+            self.evidence.catalog.refinements(rule).try_for_each(|child| self.propose(child, Some(index)))?;
         }
         if role == Role::Symptom && (is_asked || rule.report == Report::Problem) {
             ranks.then(|| self.by_ranks(index)).transpose()?;
@@ -159,6 +169,11 @@ impl<'a, 'e> Search<'a, 'e> {
         })
     }
 
+    fn propose(&mut self, rule: &'a Rule, parent: Option<usize>) -> Result<()> {
+        self.deferred.extend((!rule.less.is_empty()).then_some((rule, parent)));
+        if rule.less.is_empty() { self.test_rule(rule, parent) } else { Ok(()) }
+    }
+
     fn test_rule(&mut self, rule: &'a Rule, parent: Option<usize>) -> Result<()> {
         let above = parent.map(|parent| &self.tested[parent]).filter(|above| above.role != Role::Class);
         let new = match above {
@@ -187,6 +202,8 @@ impl<'a, 'e> Search<'a, 'e> {
             let judgement = Judgement::unknown(&self.evidence.lacking(rule)?);
             return Ok(New { rule, role, case: Rc::default(), judgement, severity: None });
         };
+        let is_told = |one: &&Tested<'_>| one.role == Role::Symptom && one.is_accepted() && rule.less.contains(&one.rule.name);
+        let case = self.tested.iter().filter(is_told).fold(case, |case, one| case.less(&one.case, one.severity()));
         let least = rule.least.as_ref().map(|least| self.evidence.evaluate(least, &case)).transpose()?.flatten();
         let mut start = enough(case.severity, least);
         start.evidence.retain(|_| rule.cost.is_some());

@@ -11,18 +11,20 @@ use crate::query::function_of;
 use crate::text::{NOT_MEASURED, capitalised, clipped, listed, percent};
 
 const MOST_LISTED: usize = 3;
+const MOST_NAMED: usize = 32;
 const LEAST_LISTED: f64 = 0.05;
 
 pub fn names(tree: &Tree, node: NodeId) -> Vec<String> {
     tree.stack(node).into_iter().map(|node| tree.name(node).into()).collect()
 }
 
-/// A C++ function goes without its return type and arguments.
+/// A C++ function goes without its return type and arguments, and any without its module.
 fn label(tree: &Tree, node: NodeId) -> String {
     if node == NodeId::ROOT {
         return "code outside the recorded calls".into();
     }
     let label = tree.label(node);
+    let label = label.split_once(" [").map_or(label, |(name, _)| name);
     let has_arguments = |at: &usize| label[..*at].ends_with(|last: char| last.is_alphanumeric() || "_>".contains(last));
     let head = label.find('(').filter(has_arguments).map(|at| &label[..at]).filter(|head| !head.ends_with("operator"));
     let mut open = 0;
@@ -41,6 +43,22 @@ pub fn short_path(tree: &Tree, node: NodeId) -> String {
         None if node == NodeId::ROOT => "the whole run".into(),
         None => label(tree, node),
     }
+}
+
+/// As [`short_path`], but past the system's libraries.
+fn place(evidence: &Evidence<'_>, node: NodeId) -> String {
+    let (subject, tree) = (&evidence.subject, evidence.subject.tree());
+    match tree.parent(node).filter(|&caller| caller != NodeId::ROOT && subject.is_system(caller)) {
+        Some(caller) => format!("{} › … › {}", label(tree, subject.own_code(caller)), label(tree, node)),
+        None => short_path(tree, node),
+    }
+}
+
+/// Places that read alike count as one. The greatest comes first.
+fn with_shares(places: impl Iterator<Item = (String, f64)>) -> Vec<String> {
+    let places: Vec<(String, f64)> = places.collect();
+    let sums = ranked(places.iter().map(|(text, share)| (text.as_str(), *share)));
+    sums.into_iter().map(|(text, share)| format!("{text} ({})", percent(share))).collect()
 }
 
 fn on_ranks(evidence: &Evidence<'_>, ranks: &[u32]) -> String {
@@ -68,11 +86,9 @@ fn word(evidence: &Evidence<'_>, suspect: &Suspect<'_, '_>, name: &str) -> Resul
         "hosts" => listed(cause.and_then(|cause| evidence.slow_hosts(cause)).unwrap_or_default(), MOST_LISTED),
         "places" => {
             let least = LEAST_LISTED * case.costs.iter().map(|(_, cost)| *cost).fold(0.0, f64::max);
-            let places = ranked(case.costs.iter().copied().filter(|(_, cost)| *cost >= least));
-            listed(
-                places.iter().take(MOST_LISTED).map(|&(node, cost)| with_share(short_path(tree, node), cost)),
-                MOST_LISTED,
-            )
+            let large = ranked(case.costs.iter().copied().filter(|(_, cost)| *cost >= least));
+            let places = large.into_iter().take(MOST_NAMED).map(|(node, cost)| (place(evidence, node), cost));
+            with_shares(places).into_iter().take(MOST_LISTED).collect::<Vec<_>>().join(", ")
         }
         "functions" => {
             listed(case.by_function(tree).iter().take(MOST_LISTED).map(|part| label(tree, part.node)), MOST_LISTED)
@@ -132,17 +148,8 @@ pub fn finding(search: &Search<'_, '_>, group: &Group<'_, '_>, may_replay: bool)
     let mut told: Vec<NodeId> = other_view.iter().map(|one| one.node).chain([lead.node]).collect();
     let mut others: Vec<_> = group.0.iter().collect();
     others.retain(|one| (!told.contains(&one.node)).then(|| told.push(one.node)).is_some());
-    let place = |one: &&Suspect<'_, '_>| {
-        let what = if one.rule().name == lead.rule().name {
-            String::new()
-        } else {
-            format!("{}, ", one.kind().replace('_', " "))
-        };
-        format!("{} ({what}{})", short_path(tree, one.node), percent(one.severity()))
-    };
-    sentences.extend(
-        (!others.is_empty()).then(|| format!("It also shows in {}.", listed(others.iter().map(place), MOST_LISTED))),
-    );
+    let further = with_shares(others.iter().map(|one| (short_path(tree, one.node), one.severity())));
+    sentences.extend((!further.is_empty()).then(|| format!("It also shows in {}.", listed(&further, MOST_LISTED))));
 
     let advice = |one: &Suspect<'_, '_>| {
         let start = one.chain.iter().rposition(|it| it.rule.kind.is_some()).unwrap_or(0);

@@ -62,7 +62,7 @@ pub struct Rule {
     pub one_per: Option<OnePer>,
     pub priority: Option<Spanned<f64>>,
     pub unless: Option<Spanned<Vec<String>>>,
-    pub tells_cause: Option<bool>,
+    pub less: Option<Spanned<Vec<String>>>,
     pub overlaps: Option<bool>,
     pub report: Option<Report>,
     pub explanation: Option<Spanned<String>>,

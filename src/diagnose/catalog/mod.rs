@@ -66,7 +66,7 @@ pub(super) struct Rule {
     pub priority: Option<f64>,
     pub overlaps: bool,
     pub unless: Vec<String>,
-    pub hides_cause: bool,
+    pub less: Vec<String>,
     pub report: Report,
     pub explanation: Vec<Piece>,
     pub advice: Vec<Piece>,

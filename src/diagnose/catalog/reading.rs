@@ -174,6 +174,7 @@ impl Catalog {
         }
         read!(refines, parents);
         read!(unless, parents);
+        read!(less, parents);
         read!(cost, |text| formula(text).and_then(|it| by_path(&[&it]).map(|()| it)));
         read!(only_where, |text| condition(text).and_then(|it| by_path(&it.formulas()).map(|()| it)));
         read!(least, formula);
@@ -192,7 +193,6 @@ impl Catalog {
         take!(kind, split, cause, one_per, replay, proof);
         rule.title = written.title.unwrap_or(std::mem::take(&mut rule.title));
         rule.is_disabled = written.enabled.map_or(rule.is_disabled, |enabled| !enabled);
-        rule.hides_cause = written.tells_cause.map_or(rule.hides_cause, |tells| !tells);
         rule.overlaps = written.overlaps.unwrap_or(rule.overlaps);
         rule.report = written.report.unwrap_or(rule.report);
         rule.has_filter_file = written.filter_file.unwrap_or(rule.has_filter_file);

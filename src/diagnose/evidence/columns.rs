@@ -160,9 +160,18 @@ impl Evidence<'_> {
     /// While the main thread computes or does I/O. Its time in MPI counts for the whole rank already.
     fn idle_workers(&self) -> Result<Column> {
         let subject = &self.subject;
-        let Some(metric) = subject.idle_metric() else { return Ok(Column::default()) };
-        let counts = |node| matches!(subject.class(node), Class::Computation | Class::Io);
-        self.scaled(metric, |node| if counts(node) { subject.share(1.0 / subject.threads) } else { 0.0 })
+        let counts = |node| subject.is_serial(node) && matches!(subject.class(node), Class::Computation | Class::Io);
+        let of = |metric, factor: f64| self.scaled(metric, |node| if counts(node) { subject.share(factor) } else { 0.0 });
+        match subject.idle_metric() {
+            Some(metric) => of(metric, 1.0 / subject.threads),
+            None if subject.asleep > 0.0 => {
+                // Workers that spin are seen in the runtime, and count there.
+                let (main, workers) = (subject.run.main_metric(), 1.0 - 1.0 / subject.threads);
+                let (serial, mpi): (f64, f64) = (of(main, 1.0)?.own.iter().sum(), self.basic("mpi")?.own.iter().sum());
+                of(main, workers * (subject.asleep / ((serial + mpi) * workers)).min(1.0))
+            }
+            None => Ok(Column::default()),
+        }
     }
 
     pub(super) fn style_of(&self, metric: usize) -> Style {

@@ -50,7 +50,10 @@ impl Evidence<'_> {
             let [start, end] = [window.start, window.end].map(|time| trace.moment_in(&replayed, time));
             let (before, after) = (window.seconds(), Span::new(start, end).seconds());
             let seconds = (before - after).max(0.0);
-            let text = format!("{}, by a replay {how}", amount(seconds / before, Some(seconds)));
+            let text = match seconds {
+                0.0 => format!("none, by a replay {how}: something else then takes as long"),
+                _ => format!("{}, by a replay {how}", amount(seconds / before, Some(seconds))),
+            };
             Gain { share: seconds / before, seconds: Some(seconds), by_replay: true, text }
         }))
     }

@@ -15,9 +15,15 @@ use crate::trace::{Span, seconds};
 
 /// Only the longest are looked at.
 const MOST_PHASES: usize = 8;
+/// In nanoseconds. Any interrupt perturbs a shorter iteration.
+const LEAST_PERIOD: i64 = 100_000;
 
 fn stretch(span: Span, label: String) -> Stretch {
     Stretch { start_s: seconds(span.start), end_s: seconds(span.end), label }
+}
+
+fn is_perturbed(found: &Loop) -> bool {
+    !found.perturbed.is_empty() && found.period >= LEAST_PERIOD
 }
 
 fn extra_seconds(found: &Loop) -> f64 {
@@ -51,7 +57,7 @@ impl<'a> Evidence<'a> {
 
     pub(super) fn perturbation(&self) -> Result<Option<Column>> {
         let Some((phases, (_, window))) = self.phases()?.zip(self.subject.traced()) else { return Ok(None) };
-        let mut loops: Vec<&Loop> = phases.loops().filter(|found| !found.perturbed.is_empty()).collect();
+        let mut loops: Vec<&Loop> = phases.loops().filter(|found| is_perturbed(found)).collect();
         loops.sort_by(|a, b| extra_seconds(a).total_cmp(&extra_seconds(b)));
         let shares = loops.iter().map(|found| (found.node, extra_seconds(found) / window.seconds()));
         let words = |found: &&Loop| {
@@ -72,7 +78,7 @@ impl<'a> Evidence<'a> {
 
     fn perturbed_loop(&self, case: &Case) -> Result<Option<&Loop>> {
         let loops = self.phases()?.into_iter().flat_map(Phases::loops);
-        let here = loops.filter(|found| found.node == case.node() && !found.perturbed.is_empty());
+        let here = loops.filter(|found| found.node == case.node() && is_perturbed(found));
         Ok(here.max_by(|a, b| extra_seconds(a).total_cmp(&extra_seconds(b))))
     }
 

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use rayon::prelude::*;
+
 use crate::error::{Error, Result};
 use crate::model::{Class, Combine, FrameKind, NodeId, Profile, RankSet, Resolution, Run, Sink, Tally, Tree};
 use crate::progress::Progress;
@@ -9,6 +11,7 @@ use crate::query::{Column, DataChoice, Reduction, Series};
 use crate::trace::{Span, Trace};
 
 const IDLE_METRICS: [&str; 2] = ["idle_threads", "omp_idle_threads"];
+const OUTLINED: [&str; 2] = ["._omp_fn", ".omp_outlined"];
 const SYSTEM_MODULES: &[&str] = &[
     "libc.",
     "libc-",
@@ -40,6 +43,8 @@ pub struct Subject {
     pub rank_time: f64,
     /// The mean number of busy or idle threads in a rank.
     pub threads: f64,
+    /// The share of all time in which a sampler did not see OpenMP's threads.
+    pub asleep: f64,
     /// Whether the ranks are those of one parallel program.
     pub is_job: bool,
     pub slot_of_location: Vec<u32>,
@@ -82,8 +87,9 @@ impl Subject {
         let wall = lengths.iter().copied().fold(traced.map_or(0.0, |(wall, second)| wall / second), f64::max);
         let rank_time = if is_job || run.has_trace() { wall * ranks.len() as f64 } else { busy };
         let mut subject = Self {
-            is_parallel: parallel_regions(tree),
+            is_parallel: parallel_regions(tree, &classes),
             threads: 1.0,
+            asleep: 0.0,
             run: run.clone(),
             chosen,
             ranks,
@@ -96,7 +102,27 @@ impl Subject {
         };
         let idle: f64 = subject.idle_metric().map_or(Ok(0.0), |it| subject.own(it).map(|own| own.iter().sum()))?;
         subject.threads = ((total + idle) / busy).max(1.0);
+        if subject.idle_metric().is_none() && !subject.is_parallel.is_empty() {
+            subject.threads = subject.threads.max(subject.team_size()?);
+            subject.asleep = 1.0 - total / (subject.threads * busy);
+        }
         Ok(subject)
+    }
+
+    /// The mean number of a rank's threads that take part in parallel regions.
+    fn team_size(&self) -> Result<f64> {
+        let locations = self.slot_of_location.len();
+        let (mut tally, slots): (_, Vec<u32>) = (Tally::new(locations, Combine::Sum), (0..locations as u32).collect());
+        let inside: Vec<NodeId> = self.tree().nodes().filter(|&node| !self.is_serial(node)).collect();
+        self.run.gather(self.run.main_metric(), &inside, &mut Sink { tally: &mut tally, slot_of_location: &slots })?;
+        let members = tally.entries().filter(|&(at, time)| time > 0.0 && self.slot_of_location[at as usize] != Sink::LEFT_OUT);
+        Ok(members.count() as f64 / self.ranks.len() as f64)
+    }
+
+    /// Whether a rank's main thread runs alone there.
+    #[inline]
+    pub fn is_serial(&self, node: NodeId) -> bool {
+        self.is_parallel.get(node.index()).map_or_else(|| self.class(node).is_mpi(), |is_parallel| !is_parallel)
     }
 
     pub fn tree(&self) -> &Tree {
@@ -137,8 +163,7 @@ impl Subject {
     /// holds up all the others.
     #[inline]
     pub fn worth(&self, node: NodeId) -> f64 {
-        let is_shared = self.is_parallel.get(node.index()).copied().unwrap_or_else(|| !self.class(node).is_mpi());
-        self.share(if is_shared { 1.0 / self.threads } else { 1.0 })
+        self.share(if self.is_serial(node) { 1.0 } else { 1.0 / self.threads })
     }
 
     /// Of a time that whole ranks spend.
@@ -197,14 +222,18 @@ impl Subject {
     }
 }
 
-fn parallel_regions(tree: &Tree) -> Vec<bool> {
-    let opens: Vec<bool> = tree.frames().iter().map(|frame| frame.name.starts_with("!$omp parallel")).collect();
+/// Instrumentation names them, and a compiler makes functions of them.
+fn parallel_regions(tree: &Tree, classes: &[Class]) -> Vec<bool> {
+    let outlined = memchr::memmem::Finder::new("omp_");
+    let is_outlined = |name: &str| outlined.find(name.as_bytes()).is_some() && OUTLINED.iter().any(|mark| name.contains(mark));
+    let opens = |name: &str| name.starts_with("!$omp parallel") || is_outlined(name);
+    let opens: Vec<bool> = tree.frames().par_ids().map(|id| opens(tree.frames().get(id).name)).collect();
     if !opens.contains(&true) {
         return Vec::new();
     }
     let mut is_parallel = vec![false; tree.size()];
     for (node, parent) in tree.edges() {
-        is_parallel[node] = is_parallel[parent] || opens[tree.frame_id(NodeId::new(node)).index()];
+        is_parallel[node] = is_parallel[parent] || classes[node] == Class::OpenMp || opens[tree.frame_id(NodeId::new(node)).index()];
     }
     is_parallel
 }
