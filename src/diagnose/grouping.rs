@@ -72,7 +72,9 @@ impl<'a, 's> Suspect<'a, 's> {
         let (subject, tree) = (&evidence.subject, evidence.subject.tree());
         let is_covered = || match self.rule().cause {
             Some(Blame::Iterations) => false,
-            Some(_) => root.symptom().case.holds(self.node) && root.rule().less.is_empty() && !root.rule().has_filter_file,
+            Some(_) => {
+                root.symptom().case.holds(self.node) && root.rule().less.is_empty() && !root.rule().has_filter_file
+            }
             None => 2.0 * root.cost_at(self.node, tree) >= self.severity(),
         };
         let is_same_time = self.rule().overlaps && is_covered();

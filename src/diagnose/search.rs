@@ -202,7 +202,8 @@ impl<'a, 'e> Search<'a, 'e> {
             let judgement = Judgement::unknown(&self.evidence.lacking(rule)?);
             return Ok(New { rule, role, case: Rc::default(), judgement, severity: None });
         };
-        let is_told = |one: &&Tested<'_>| one.role == Role::Symptom && one.is_accepted() && rule.less.contains(&one.rule.name);
+        let is_told =
+            |one: &&Tested<'_>| one.role == Role::Symptom && one.is_accepted() && rule.less.contains(&one.rule.name);
         let case = self.tested.iter().filter(is_told).fold(case, |case, one| case.less(&one.case, one.severity()));
         let least = rule.least.as_ref().map(|least| self.evidence.evaluate(least, &case)).transpose()?.flatten();
         let mut start = enough(case.severity, least);

@@ -8,6 +8,7 @@ mod corpus;
 mod cube;
 mod cube_writer;
 mod damage;
+mod diagnosing;
 mod ensembles;
 mod exploring;
 mod figures;

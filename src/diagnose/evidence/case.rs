@@ -60,7 +60,8 @@ impl Case {
 
     /// Without `amount`, which is taken at the other's call paths, and what is not there from all the rest.
     pub fn less(&self, other: &Self, amount: f64) -> Self {
-        let taken = |node: &NodeId| other.costs.binary_search_by_key(node, |(at, _)| *at).map_or(0.0, |at| other.costs[at].1);
+        let taken =
+            |node: &NodeId| other.costs.binary_search_by_key(node, |(at, _)| *at).map_or(0.0, |at| other.costs[at].1);
         let left = self.costs.iter().map(|(node, cost)| (*node, cost - taken(node) * amount / other.severity));
         let left: Costs = left.filter(|(_, cost)| *cost > 0.0).collect();
         let scale = ((self.severity - amount) / sum(&left)).clamp(0.0, 1.0);

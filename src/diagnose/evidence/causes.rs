@@ -209,7 +209,8 @@ impl Evidence<'_> {
             mean_of(&is_late).iter().zip(mean_of(&members)).map(|(late, all)| late - all).collect();
         let (work, mut blame) = (self.work()?, self.work()?.weighed(&contrast));
         blame.retain(|(node, _)| case.costs.binary_search_by_key(node, |it| it.0).is_err() || *node == NodeId::ROOT);
-        let Some(cause) = self.locate(&blame) else { return Ok(None) };
+        // A library's frame with no caller of the program's own is a stack that was cut short.
+        let Some(cause) = self.locate(&blame).filter(|cause| !subject.is_system(cause.node)) else { return Ok(None) };
 
         let in_cause: f64 = blame.iter().filter(|(node, _)| self.is_in(&cause, *node)).map(|(_, blame)| blame).sum();
         let count = members.iter().filter(|is_member| **is_member).count() as f64;

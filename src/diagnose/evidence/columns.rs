@@ -161,7 +161,8 @@ impl Evidence<'_> {
     fn idle_workers(&self) -> Result<Column> {
         let subject = &self.subject;
         let counts = |node| subject.is_serial(node) && matches!(subject.class(node), Class::Computation | Class::Io);
-        let of = |metric, factor: f64| self.scaled(metric, |node| if counts(node) { subject.share(factor) } else { 0.0 });
+        let of =
+            |metric, factor: f64| self.scaled(metric, |node| if counts(node) { subject.share(factor) } else { 0.0 });
         match subject.idle_metric() {
             Some(metric) => of(metric, 1.0 / subject.threads),
             None if subject.asleep > 0.0 => {

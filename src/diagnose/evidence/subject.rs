@@ -115,7 +115,8 @@ impl Subject {
         let (mut tally, slots): (_, Vec<u32>) = (Tally::new(locations, Combine::Sum), (0..locations as u32).collect());
         let inside: Vec<NodeId> = self.tree().nodes().filter(|&node| !self.is_serial(node)).collect();
         self.run.gather(self.run.main_metric(), &inside, &mut Sink { tally: &mut tally, slot_of_location: &slots })?;
-        let members = tally.entries().filter(|&(at, time)| time > 0.0 && self.slot_of_location[at as usize] != Sink::LEFT_OUT);
+        let members =
+            tally.entries().filter(|&(at, time)| time > 0.0 && self.slot_of_location[at as usize] != Sink::LEFT_OUT);
         Ok(members.count() as f64 / self.ranks.len() as f64)
     }
 
@@ -225,7 +226,8 @@ impl Subject {
 /// Instrumentation names them, and a compiler makes functions of them.
 fn parallel_regions(tree: &Tree, classes: &[Class]) -> Vec<bool> {
     let outlined = memchr::memmem::Finder::new("omp_");
-    let is_outlined = |name: &str| outlined.find(name.as_bytes()).is_some() && OUTLINED.iter().any(|mark| name.contains(mark));
+    let is_outlined =
+        |name: &str| outlined.find(name.as_bytes()).is_some() && OUTLINED.iter().any(|mark| name.contains(mark));
     let opens = |name: &str| name.starts_with("!$omp parallel") || is_outlined(name);
     let opens: Vec<bool> = tree.frames().par_ids().map(|id| opens(tree.frames().get(id).name)).collect();
     if !opens.contains(&true) {
@@ -233,7 +235,8 @@ fn parallel_regions(tree: &Tree, classes: &[Class]) -> Vec<bool> {
     }
     let mut is_parallel = vec![false; tree.size()];
     for (node, parent) in tree.edges() {
-        is_parallel[node] = is_parallel[parent] || classes[node] == Class::OpenMp || opens[tree.frame_id(NodeId::new(node)).index()];
+        is_parallel[node] =
+            is_parallel[parent] || classes[node] == Class::OpenMp || opens[tree.frame_id(NodeId::new(node)).index()];
     }
     is_parallel
 }

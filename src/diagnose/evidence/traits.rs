@@ -24,7 +24,9 @@ impl Evidence<'_> {
             Fact::AllSeconds => subject.second().map(|second| second * subject.rank_time),
             Fact::IsJob => Some(subject.is_job.into()),
             Fact::HasMpi => Some(subject.classes.iter().any(|class| class.is_mpi()).into()),
-            Fact::HasWaits => Some((self.measures_waits(Class::MpiPointToPoint)? && self.measures_waits(Class::MpiCollective)?).into()),
+            Fact::HasWaits => Some(
+                (self.measures_waits(Class::MpiPointToPoint)? && self.measures_waits(Class::MpiCollective)?).into(),
+            ),
             Fact::WorkShare => Some(self.basic("computation")?.own.iter().sum()),
             Fact::IsInstrumented => Some(self.is_instrumented().into()),
             Fact::CheapestVisit => self.cheapest_visit()?,
@@ -67,7 +69,8 @@ impl Evidence<'_> {
     fn samples(&self, case: &Case) -> Result<f64> {
         let (subject, run) = (&self.subject, &self.subject.run);
         let main = &run.metrics()[run.main_metric()];
-        let is_sampled = ["hpctoolkit", "perf", "pprof", "caliper"].iter().any(|tool| run.about.format.starts_with(tool));
+        let is_sampled =
+            ["hpctoolkit", "perf", "pprof", "caliper"].iter().any(|tool| run.about.format.starts_with(tool));
         let one = if is_sampled {
             run.own(run.main_metric()).iter().copied().filter(|own| *own > 0.0).fold(f64::INFINITY, f64::min)
         } else if main.unit.dimension() == Dimension::Count {
