@@ -174,6 +174,7 @@ pub fn groups<'a, 's>(search: &'s Search<'a, '_>) -> Result<Vec<Group<'a, 's>>> 
             None => pools.push(group),
         }
     }
+    pools.retain(|pool| large.iter().all(|group| group.lead().rule().name != pool.lead().rule().name));
     for pool in pools {
         large.extend(pool.is_large(evidence)?.then_some(pool));
     }

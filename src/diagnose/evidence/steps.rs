@@ -8,10 +8,13 @@ use crate::error::Result;
 use crate::model::Sink;
 use crate::trace::{Track, seconds};
 
+/// A quantile under the median, since the first turn of a round also holds the work before the round.
+const TYPICAL: f64 = 0.4;
+
 pub struct Steps {
     /// The waiting that unequal time in the cause accounts for, as a share of all time.
     pub imbalance: f64,
-    /// How many ranks' worth of work an unequal step holds, in units of its busiest rank.
+    /// How many ranks' worth of work a typical unequal step holds, in units of its busiest rank.
     pub working_ranks: f64,
 }
 
@@ -46,20 +49,23 @@ impl Evidence<'_> {
         let is_on_workers = subject.threads > 1.0 && ranks.iter().flatten().all(|step| step[0] == 0.0);
         let Some(&(count, lined_up)) = counts.first().filter(|_| !is_on_workers) else { return Ok(None) };
         ranks.retain(|steps| steps.len() == count);
-        let (mut excess, mut weights, mut working) = (0.0, 0.0, 0.0);
+        // For each unequal step, how many ranks work in it, and by how much it is unequal.
+        let mut unequal = Vec::new();
         for step in 0..count {
             let [(most, all), (most_work, all_work)] = [0, 1].map(|which| {
                 ranks
                     .iter()
                     .fold((0.0f64, 0.0), |(most, all), steps| (most.max(steps[step][which]), all + steps[step][which]))
             });
-            let unequal = most - all / lined_up;
-            excess += unequal;
-            if unequal > 0.0 {
-                (weights, working) = (weights + unequal, working + unequal * all_work / most_work);
-            }
+            unequal.extend((most > all / lined_up).then(|| (all_work / most_work, most - all / lined_up)));
         }
+        unequal.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        let (excess, mut passed) = (unequal.iter().map(|(_, excess)| excess).sum::<f64>(), 0.0);
+        let typical = unequal.iter().find(|(_, part)| {
+            passed += part;
+            passed >= TYPICAL * excess
+        });
         let imbalance = subject.share(excess * subject.ranks.len() as f64 / subject.second().unwrap_or(1.0));
-        Ok(Some(Steps { imbalance, working_ranks: if weights > 0.0 { working / weights } else { lined_up } }))
+        Ok(Some(Steps { imbalance, working_ranks: typical.map_or(lined_up, |(working, _)| *working) }))
     }
 }
