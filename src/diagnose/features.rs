@@ -13,6 +13,8 @@ pub enum Style {
     Bytes,
     #[serde(rename = "x")]
     Factor,
+    #[serde(rename = "flag")]
+    Flag,
     #[default]
     #[serde(rename = "")]
     Plain,
@@ -24,6 +26,7 @@ impl Style {
             Self::Share => percent(value),
             Self::Seconds => Unit::new("s").format(value),
             Self::Bytes => Unit::new("bytes").format(value.round()),
+            Self::Flag => if value == 0.0 { "no" } else { "yes" }.into(),
             Self::Factor => times(value),
             Self::Plain if value.abs() < 1.0 => significant(value),
             Self::Plain => Unit::new("").format(value),
@@ -75,10 +78,10 @@ features! {
         Processes "processes" Plain,
         Threads "threads" Plain,
         AllSeconds "all_seconds" Seconds,
-        IsJob "is_job" Plain,
-        IsInstrumented "is_instrumented" Plain,
-        HasMpi "has_mpi" Plain,
-        HasWaits "has_waits" Plain,
+        IsJob "is_job" Flag,
+        IsInstrumented "is_instrumented" Flag,
+        HasMpi "has_mpi" Flag,
+        HasWaits "has_waits" Flag,
         WorkShare "work_share" Share,
         CheapestVisit "cheapest_visit" Seconds,
     }
@@ -94,7 +97,7 @@ features! {
         Explained "explained" Share,
         CauseRanks "late_ranks" Plain,
         CauseRunners "cause_runners" Plain,
-        CauseIsMpi "cause_is_mpi" Plain,
+        CauseIsMpi "cause_is_mpi" Flag,
         CauseIo "cause_io" Share,
         CauseRatio "cause_ratio" Factor,
         StaticImbalance "static_imbalance" Share,

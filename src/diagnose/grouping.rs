@@ -1,7 +1,7 @@
 //! Joins the symptoms that have one root cause.
 
 use super::catalog::{Blame, OnePer, Report, Rule};
-use super::evidence::{Cause, Evidence};
+use super::evidence::{Cause, Evidence, Judgement};
 use super::search::{Role, Search, Tested};
 use crate::error::Result;
 use crate::model::{NodeId, Tree};
@@ -132,10 +132,15 @@ impl<'a, 's> Group<'a, 's> {
         of(true).map(of_rule).fold(of(false).map(Suspect::severity).sum(), f64::max).min(1.0)
     }
 
-    fn is_large(&self, evidence: &Evidence<'_>) -> Result<bool> {
+    /// Holds its severity against the least that is reported.
+    pub fn size(&self, evidence: &Evidence<'_>) -> Result<Judgement> {
         let (rule, case) = (self.lead().rule(), &self.lead().symptom().case);
         let least = rule.reported_from.as_ref().or(rule.least.as_ref());
-        Ok(self.severity() >= least.map(|least| evidence.evaluate(least, case)).transpose()?.flatten().unwrap_or(0.0))
+        Ok(Judgement::of_severity(self.severity(), least.map(|it| evidence.evaluate(it, case)).transpose()?.flatten()))
+    }
+
+    fn is_large(&self, evidence: &Evidence<'_>) -> Result<bool> {
+        self.size(evidence).map(|size| size.holds == Some(true))
     }
 
     fn join(&mut self, other: Self) {

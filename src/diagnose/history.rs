@@ -57,7 +57,14 @@ pub fn follow_up<'a>(
             let node = path_of(&better.path, tree)
                 .and_then(|path| old_tree.find(&path))
                 .filter(|_| better.kind == IMPROVEMENT);
-            node.is_some_and(|node| group.0.iter().any(|one| 2.0 * one.cost_at(node, old_tree) >= better.severity))
+            // What is gone is told at its caller.
+            let is_gone_from = |node, at| old_tree.contains(node, at) && tree.find(&old_tree.path(at)).is_none();
+            node.is_some_and(|node| {
+                group
+                    .0
+                    .iter()
+                    .any(|one| 2.0 * one.cost_at(node, old_tree) >= better.severity || is_gone_from(node, one.node))
+            })
         };
         diagnosis.improvements.retain(|better| !is_told(better));
         let today = |old: Vec<String>| {

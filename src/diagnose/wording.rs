@@ -2,12 +2,13 @@
 
 use super::catalog::{Piece, Report};
 use super::evidence::{Evidence, ranked};
+use super::features::Style;
 use super::grouping::{Group, Suspect};
 use super::search::Search;
-use super::{Finding, Gain, Place, Proof, Symptom, filter};
+use super::{Finding, Gain, Observation, Place, Proof, Symptom, filter};
 use crate::error::Result;
 use crate::model::{NodeId, RankSet, Tree};
-use crate::query::function_of;
+use crate::query::{View, function_of};
 use crate::text::{NOT_MEASURED, capitalised, clipped, listed, percent};
 
 const MOST_LISTED: usize = 3;
@@ -138,6 +139,20 @@ fn gain(evidence: &Evidence<'_>, group: &Group<'_, '_>, may_replay: bool) -> Res
     Ok(evidence.evaluate(formula, cases[0])?.filter(|share| share.is_finite()).map(|share| evidence.estimated(share)))
 }
 
+/// Each once, and without the yes-or-no questions that only lead to a rule.
+fn observations(evidence: &Evidence<'_>, group: &Group<'_, '_>) -> Result<Vec<Observation>> {
+    let mut all = group.size(evidence)?.evidence;
+    let is_flag = |name: &str| evidence.catalog.symbols.contains_key(name) && evidence.style(name) == Style::Flag;
+    let is_start =
+        |it: &&Observation| it.name == "severity" && (group.lead().rule().least.is_some() || it.threshold == Some(0.0));
+    for one in group.lead().chain.iter().flat_map(|one| &one.hypothesis.evidence).filter(|it| !is_start(it)) {
+        if !is_flag(&one.name) && all.iter().all(|known| known.name != one.name || one.name == "severity") {
+            all.push(one.clone());
+        }
+    }
+    Ok(all)
+}
+
 pub fn finding(search: &Search<'_, '_>, group: &Group<'_, '_>, may_replay: bool) -> Result<Finding> {
     let (evidence, lead) = (search.evidence, group.lead());
     let (tree, symptom) = (evidence.subject.tree(), lead.symptom());
@@ -163,7 +178,10 @@ pub fn finding(search: &Search<'_, '_>, group: &Group<'_, '_>, may_replay: bool)
     };
     let in_phase = symptom.children.iter().map(|&child| &search.tested[child]).filter(|one| one.is_accepted());
     let with_cause = std::iter::once(lead).chain(other_view).find(|one| one.cause.is_some()).unwrap_or(lead);
-    let proof = lead.finest(|rule| rule.proof.clone()).unwrap_or_default();
+    let mut proof = lead.finest(|rule| rule.proof.clone()).unwrap_or_default();
+    if proof.view == View::Timeline && !evidence.subject.run.has_trace() {
+        proof.view = View::Icicle;
+    }
     let is_function = lead.rule().split() == super::catalog::Split::Function;
     Ok(Finding {
         level: None,
@@ -175,7 +193,7 @@ pub fn finding(search: &Search<'_, '_>, group: &Group<'_, '_>, may_replay: bool)
         ranks: evidence.ranks(&symptom.case)?,
         cause: with_cause.cause.map(|cause| Place { path: names(tree, cause.node), ranks: cause.ranks.clone() }),
         explanation: joined(sentences),
-        evidence: lead.chain.iter().flat_map(|one| one.hypothesis.evidence.clone()).collect(),
+        evidence: observations(evidence, group)?,
         gain: gain(evidence, group, may_replay)?,
         advice: advice(with_cause)?,
         time: evidence.slow_stretch(&symptom.case)?.or(in_phase.into_iter().find_map(|one| one.stretch.clone())),

@@ -20,6 +20,7 @@ pub struct File {
     pub metrics: Table<Metric>,
     pub functions: Table<String>,
     pub derived: Table<Derived>,
+    pub labels: Table<String>,
     pub experiments: Table<Experiment>,
     pub rules: Table<Rule>,
     pub strategies: Table<Strategy>,

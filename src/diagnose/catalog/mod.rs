@@ -28,6 +28,7 @@ const BUILT_IN: &[(&str, &str)] =
 #[derive(Default)]
 pub struct Catalog {
     pub(super) symbols: BTreeMap<String, Symbol>,
+    labels: BTreeMap<String, String>,
     pub(super) experiments: BTreeMap<String, Experiment>,
     /// In the order in which they are written.
     pub(super) rules: Vec<Rule>,
@@ -183,6 +184,11 @@ impl Catalog {
         found.ok_or_else(|| {
             Error::Request(format!("there is no strategy `{name}`; there are: {}", listed(self.strategy_names(), 20)))
         })
+    }
+
+    /// What a feature is called in the evidence.
+    pub(super) fn label(&self, name: &str) -> String {
+        self.labels.get(name).cloned().unwrap_or_else(|| name.replace('_', " "))
     }
 
     pub(super) fn rule(&self, name: &str) -> Option<&Rule> {

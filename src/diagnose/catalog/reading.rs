@@ -50,6 +50,12 @@ impl Catalog {
                 return Err(source.fault(at, format!("`{name}` is defined by itself, or through too many others")));
             }
         }
+        for (at, name, label) in in_order(file.labels) {
+            if !self.symbols.contains_key(&name) {
+                return Err(source.fault(at, format!("there is no feature `{name}` to label")));
+            }
+            self.labels.insert(name, label);
+        }
         self.experiments.extend(in_order(file.experiments).into_iter().map(|(_, name, it)| (name, it)));
         self.add_rules(source, in_order(file.rules))?;
         for (at, name, strategy) in in_order(file.strategies) {

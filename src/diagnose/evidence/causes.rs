@@ -1,9 +1,8 @@
 //! Traces a symptom to the call path and the ranks that cause it.
 
 use super::case::{branches, ranked, sum};
-use super::subject::{add_to, greatest};
-use super::work::mean_of;
-use super::{Case, Costs, Evidence, once, spare};
+use super::subject::add_to;
+use super::{Case, Costs, Evidence, once};
 use crate::diagnose::catalog::Blame;
 use crate::error::Result;
 use crate::model::{Class, NodeId, Sample};
@@ -13,8 +12,6 @@ use crate::trace::{Pattern, Span, Trace};
 const MAIN_PART: f64 = 0.4;
 /// A rank is a cause from this part of the worst one's blame.
 const BLAMED: f64 = 0.15;
-/// Ranks that wait under this part of the longest wait come last together.
-const LATE: f64 = 0.1;
 /// Work within this part of its range counts as equal.
 const TIE: f64 = 0.1;
 /// Of all work.
@@ -76,7 +73,7 @@ impl Evidence<'_> {
     }
 
     /// With no ranks yet. Blame may be negative, where latecomers do less.
-    fn locate(&self, blame: &Costs) -> Option<Cause> {
+    pub(super) fn locate(&self, blame: &Costs) -> Option<Cause> {
         let (subject, tree) = (&self.subject, self.subject.tree());
         let positive = || blame.iter().copied().filter(|(_, blame)| *blame > 0.0);
         let (whole, positive): (f64, Costs) = (positive().map(|(_, blame)| blame).sum(), positive().collect());
@@ -194,32 +191,6 @@ impl Evidence<'_> {
         let (nodes, mut row) = (inside.iter().map(|it| it.0).collect::<Vec<_>>(), vec![0.0; subject.ranks.len()]);
         metrics.iter().try_for_each(|&metric| subject.row(metric, &nodes).map(|own| add_to(&mut row, &own)))?;
         Ok(Some(Cause { ranks: subject.ranks_above(&row, BLAMED), explained: sum(&inside) / sum(&blame), ..cause }))
-    }
-
-    /// What the ranks that wait least do beyond the others. It explains as much waiting as it could cause.
-    fn by_contrast(&self, case: &Case) -> Result<Option<Cause>> {
-        let (subject, row) = (&self.subject, self.row(case)?);
-        if row.is_empty() {
-            return Ok(None);
-        }
-        let (members, least) = (spare::members(subject, case.node())?, LATE * greatest(row));
-        let is_late: Vec<bool> =
-            row.iter().zip(&members).map(|(wait, is_member)| *is_member && *wait <= least).collect();
-        let contrast: Vec<f64> =
-            mean_of(&is_late).iter().zip(mean_of(&members)).map(|(late, all)| late - all).collect();
-        let (work, mut blame) = (self.work()?, self.work()?.weighed(&contrast));
-        blame.retain(|(node, _)| case.costs.binary_search_by_key(node, |it| it.0).is_err() || *node == NodeId::ROOT);
-        // A library's frame with no caller of the program's own is a stack that was cut short.
-        let Some(cause) = self.locate(&blame).filter(|cause| !subject.is_system(cause.node)) else { return Ok(None) };
-
-        let in_cause: f64 = blame.iter().filter(|(node, _)| self.is_in(&cause, *node)).map(|(_, blame)| blame).sum();
-        let count = members.iter().filter(|is_member| **is_member).count() as f64;
-        let explained = subject.share(in_cause.max(sum(&blame)) * count) / case.severity;
-        let times = work.total(|node| self.is_in(&cause, node));
-        let usual: f64 = times.iter().zip(mean_of(&members)).map(|(time, weight)| time * weight).sum();
-        let excess: Vec<f64> =
-            times.iter().zip(is_late).map(|(time, is_late)| if is_late { time - usual } else { 0.0 }).collect();
-        Ok(Some(Cause { ranks: subject.ranks_above(&excess, 0.5), explained: explained.clamp(0.0, 1.0), ..cause }))
     }
 }
 

@@ -9,6 +9,9 @@ use crate::error::Result;
 use crate::model::NodeId;
 use crate::query::formula::{Condition, Formula};
 
+const RELATIONS: [(&str, &str); 6] =
+    [("<", "under"), ("<=", "at most"), (">", "over"), (">=", "at least"), ("==", "just"), ("!=", "other than")];
+
 #[derive(Default)]
 pub struct Judgement {
     pub holds: Option<bool>,
@@ -45,19 +48,30 @@ fn relates(left: f64, relation: &str, right: f64) -> bool {
 }
 
 impl Judgement {
-    pub fn of(name: &str, style: Style, value: f64, relation: &str, threshold: f64) -> Self {
+    /// `names` are the feature's own, and its label.
+    pub fn of([name, label]: [&str; 2], style: Style, value: f64, relation: &str, threshold: f64) -> Self {
         let holds = relates(value, relation, threshold);
-        let shown = if holds { relation.into() } else { format!("is not {relation}") };
-        let text = format!("{name} {} {shown} {}", style.format(value), style.format(threshold));
+        let words = RELATIONS.iter().find(|(sign, _)| *sign == relation).map_or("", |(_, words)| words);
+        let text = match (style, holds) {
+            (Style::Flag, _) => format!("{label}: {}", style.format(value)),
+            (_, true) if relation == "==" => format!("{label}: {}", style.format(value)),
+            (_, true) => format!("{label}: {} ({words} {})", style.format(value), style.format(threshold)),
+            (_, false) => format!("{label}: {} (not {words} {})", style.format(value), style.format(threshold)),
+        };
         let (value, threshold) = (Some(value).filter(|it| it.is_finite()), Some(threshold).filter(|it| it.is_finite()));
         let observation = Observation { name: name.into(), value, relation: Some(relation.into()), threshold, text };
         Self { holds: Some(holds), evidence: vec![observation] }
     }
 
+    /// With no `least`, any is enough.
+    pub fn of_severity(severity: f64, least: Option<f64>) -> Self {
+        let relation = if least.is_some() { ">=" } else { ">" };
+        Self::of(["severity", "share of all time"], Style::Share, severity, relation, least.unwrap_or(0.0))
+    }
+
     pub fn unknown(name: &str) -> Self {
-        let observation =
-            Observation { name: name.into(), text: format!("{name} is not measured"), ..Default::default() };
-        Self { holds: None, evidence: vec![observation] }
+        let text = format!("{}: not measured", name.replace('_', " "));
+        Self { holds: None, evidence: vec![Observation { name: name.into(), text, ..Observation::default() }] }
     }
 
     /// `decisive` is the value that settles the pair alone. The other is then not looked at, as it may be costly.
@@ -104,7 +118,9 @@ impl<'a> Evidence<'a> {
             Some((COUNTLESS, threshold)) => {
                 Judgement { holds: Some(relates(COUNTLESS, relation, threshold)), evidence: Vec::new() }
             }
-            Some((value, threshold)) => Judgement::of(&name, style, value, relation, threshold),
+            Some((value, threshold)) => {
+                Judgement::of([&name, &self.catalog.label(&name)], style, value, relation, threshold)
+            }
             None => Judgement::unknown(&name),
         })
     }

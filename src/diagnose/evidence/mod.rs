@@ -4,6 +4,7 @@
 mod case;
 mod causes;
 mod columns;
+mod contrast;
 mod gain;
 mod iterations;
 mod judging;

@@ -1,5 +1,5 @@
-//! Waiting, as measured or as a profile suggests it: the rank that comes last to a call spends least time in it, so what
-//! the others spend beyond that is time to spare.
+//! Waiting, as measured or as a profile suggests it: the rank that comes last to a call spends least time in it, so
+//! what the others spend beyond that is time to spare.
 
 use rayon::prelude::*;
 

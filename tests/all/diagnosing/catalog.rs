@@ -112,7 +112,8 @@ fn findings_load_from_our_json_and_from_sparser_tools() {
     let own = folder.write("own.json", folder.text("diagnose run --json"));
     assert_eq!(Diagnosis::read(&own).unwrap(), by_command(&folder, "run"));
     let sparse = r#"{"findings": [{"kind": "slow_disk", "evidence": "5 MB/s", "ranks": null},
-        {"kind": "leak", "severity": 0.2, "path": ["main"], "evidence": {"bytes": 9}, "cause": {"path": ["main", "f"]}}]}"#;
+        {"kind": "leak", "severity": 0.2, "path": ["main"], "evidence": {"bytes": 9},
+         "cause": {"path": ["main", "f"]}}]}"#;
     let findings = Diagnosis::read(&folder.write("other.json", sparse)).unwrap().findings;
     assert_eq!([&findings[1].title, &findings[1].evidence[0].text], ["Slow disk", "5 MB/s"]);
     assert_eq!(findings[0].evidence[0].value, Some(9.0));

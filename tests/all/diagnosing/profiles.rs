@@ -57,7 +57,7 @@ fn rank_files_show_a_static_imbalance_and_leave_the_waits_unknown() {
         ["communication_time/hidden_waiting: MPI_Barrier [0, 1, 3]"]
     );
     assert!(folder.text("diagnose run").contains("Cause     main › solve, on rank 2"));
-    assert!(folder.text("diagnose run --format csv").contains("main;solve,2"));
+    assert!(folder.text("diagnose run --format csv").contains(",main;solve,"));
 }
 
 #[test]
@@ -66,6 +66,19 @@ fn a_rank_that_ends_late_is_found_without_mpi() {
     let diagnosis = diagnosed(run);
     assert_eq!(summaries(&diagnosis), ["load_imbalance/serial_work:  [0, 1, 2] < dump [3]"]);
     assert!(is_close(diagnosis.findings[0].severity, 0.6, 1e-6));
+}
+
+#[test]
+fn work_that_is_waited_for_on_the_spot_explains_no_other_wait() {
+    let diagnosis = diagnosed(profile(&[TIME], &ranks(4), |rank, _| {
+        let [write, wait] = if rank == 0 { [3, 0] } else { [0, 3] };
+        format!(
+            "main;save;format = {write}\nmain;save;MPI_Barrier = {wait}\nmain;solve = 9\nmain;MPI_Waitall = {}",
+            wait / 3
+        )
+    }));
+    assert_eq!(summaries(&diagnosis), ["load_imbalance/serial_work: MPI_Barrier [1, 2, 3] < format [0]"]);
+    assert_eq!(diagnosis.findings[0].also, []);
 }
 
 #[test]

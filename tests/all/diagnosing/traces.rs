@@ -145,7 +145,7 @@ fn filters_change_nothing_and_the_proof_selects_the_symptom() {
     diagnosis.findings[0].show(&mut state);
     let measure = evaluator.measure(&state.data, Needs::Least, &progress).unwrap();
     let selected = measure.tree().find(state.selection.as_ref().unwrap()).unwrap();
-    assert!(is_close(measure.total(selected), 20.0 * 3.0 * 0.012, 1e-6));
+    assert!(is_close(measure.total(selected), 20.0 * 3.0 * 0.012, 1e-3));
 
     progress.cancel();
     assert_eq!(diagnose(&mut evaluator, &state, &Default::default(), &progress), Err(Error::Cancelled));

@@ -1,15 +1,16 @@
 //! The engine: takes a true hypothesis as the strategy says, and tests its refinements by why and by where.
 
+mod places;
+
 use std::collections::VecDeque;
 use std::rc::Rc;
 
 use super::catalog::{Axis, Order, Report, Rule, Split, Strategy};
 use super::evidence::{Case, Evidence, Judgement};
-use super::features::Style;
-use super::wording::{names, short_path};
+use super::wording::names;
 use super::{Experiment, Hypothesis, Stretch, Verdict};
 use crate::error::Result;
-use crate::model::{NodeId, RankSet};
+use crate::model::NodeId;
 
 pub const MOST_HYPOTHESES: usize = 5000;
 
@@ -206,7 +207,7 @@ impl<'a, 'e> Search<'a, 'e> {
             |one: &&Tested<'_>| one.role == Role::Symptom && one.is_accepted() && rule.less.contains(&one.rule.name);
         let case = self.tested.iter().filter(is_told).fold(case, |case, one| case.less(&one.case, one.severity()));
         let least = rule.least.as_ref().map(|least| self.evidence.evaluate(least, &case)).transpose()?.flatten();
-        let mut start = enough(case.severity, least);
+        let mut start = Judgement::of_severity(case.severity, least);
         start.evidence.retain(|_| rule.cost.is_some());
         if start.holds == Some(false) && self.evidence.is_partial(&case) {
             start.holds = None;
@@ -227,79 +228,6 @@ impl<'a, 'e> Search<'a, 'e> {
             }
         }
         Ok(New { rule, role, case, judgement, severity })
-    }
-
-    fn by_call_path(&mut self, index: usize) -> Result<()> {
-        let (Tested { rule, role, .. }, tree) = (&self.tested[index], self.evidence.subject.tree());
-        let (rule, role, case, least) =
-            (*rule, *role, self.tested[index].case.clone(), self.evidence.catalog.threshold("least_part"));
-        let is_by_function = rule.split() == Split::Function && role == Role::Region;
-        let parts = match role {
-            _ if is_by_function => case.by_function(tree),
-            Role::Region => case.by_call_path(tree, least),
-            _ => case.costliest(),
-        };
-        for part in parts {
-            let role = match (role, part.is_final) {
-                (Role::Region, true) => Role::Symptom,
-                (Role::Region, false) => Role::Region,
-                _ => Role::Detail,
-            };
-            let label = match part.is_rest {
-                _ if is_by_function => format!("in {}", crate::text::clipped(tree.label(part.node), 80)),
-                true => format!("elsewhere in {}", short_path(tree, part.node)),
-                false => format!("in {}", short_path(tree, part.node)),
-            };
-            let start = enough(part.case.severity, rule.least.as_ref().map(|_| least));
-            let new = self.judged(rule, role, part.case.into(), start)?;
-            let step = format!("{}{}", if part.is_rest { "rest" } else { "" }, part.node.index());
-            self.add(Some(index), &step, label, new).hypothesis.path = names(tree, part.node);
-        }
-        Ok(())
-    }
-
-    fn detail(
-        &mut self,
-        index: usize,
-        step: &str,
-        label: String,
-        severity: f64,
-        judgement: Judgement,
-    ) -> &mut Tested<'a> {
-        let (rule, case) = (self.tested[index].rule, self.tested[index].case.clone());
-        self.add(Some(index), step, label, New { rule, role: Role::Detail, case, judgement, severity: Some(severity) })
-    }
-
-    fn by_ranks(&mut self, index: usize) -> Result<()> {
-        let (subject, case) = (&self.evidence.subject, self.tested[index].case.clone());
-        let (row, affected) = (self.evidence.row(&case)?, self.evidence.ranks(&case)?);
-        for (step, is_wanted) in [("ranks", true), ("others", false)].into_iter().filter(|_| row.len() > 1) {
-            let some =
-                || subject.ranks.iter().zip(row).filter(|(rank, _)| affected.binary_search(rank).is_ok() == is_wanted);
-            let (ranks, cost): (RankSet, f64) =
-                (some().map(|(rank, _)| *rank).collect(), some().map(|(_, cost)| cost).sum());
-            if ranks.count() > 0 {
-                let judgement = Judgement::of("part", Style::Share, cost / case.severity, ">=", 0.5);
-                self.detail(index, step, format!("on {}", ranks.describe()), cost, judgement);
-            }
-        }
-        Ok(())
-    }
-
-    fn by_phase(&mut self, index: usize) -> Result<()> {
-        let (rule, case) = (self.tested[index].rule, self.tested[index].case.clone());
-        if rule.overlaps && rule.cause == Some(super::catalog::Blame::Iterations) {
-            return Ok(());
-        }
-        let (nodes, most) = (case.nodes(), self.evidence.catalog.threshold("most_in_phase"));
-        for (number, (stretch, evidence)) in self.evidence.in_phases()?.iter().enumerate() {
-            let Some(part) = evidence.case(rule, Some(&nodes))? else { break };
-            let cost = part.severity * evidence.subject.rank_time / self.evidence.subject.rank_time;
-            let judgement = Judgement::of("part", Style::Share, cost / case.severity, ">=", most);
-            self.detail(index, &format!("phase{number}"), format!("in {}", stretch.describe()), cost, judgement)
-                .stretch = Some(stretch.clone());
-        }
-        Ok(())
     }
 
     pub fn into_tree(self) -> Vec<Hypothesis> {
@@ -323,8 +251,4 @@ struct New<'a> {
     case: Rc<Case>,
     judgement: Judgement,
     severity: Option<f64>,
-}
-
-fn enough(severity: f64, least: Option<f64>) -> Judgement {
-    Judgement::of("severity", Style::Share, severity, if least.is_some() { ">=" } else { ">" }, least.unwrap_or(0.0))
 }
