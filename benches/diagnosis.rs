@@ -27,7 +27,7 @@ fn generated(contexts: usize, ranks: u32) -> Result<Run> {
     for phase in 0..PHASES {
         let mut nodes = vec![builder.tree.call(main, Frame::named(&format!("phase{phase}")))];
         for index in 1..each {
-            let name = format!("kernel{}", (phase * each + index) % (contexts / 4));
+            let name = format!("kernel{}", (phase * each + index) % (contexts / 4 + 1));
             nodes.push(builder.tree.call(nodes[(index - 1) / 3], Frame::named(&name)));
         }
         let reduction = builder.tree.call(nodes[0], Frame::named("MPI_Allreduce"));

@@ -61,6 +61,7 @@ features! {
         Waiting "waiting" Share,
         Spare "spare" Share,
         Transfer "transfer" Share,
+        SleepingWorkers "sleeping_workers" Share,
         IdleWorkers "idle_workers" Share,
         SmallMessageTime "small_message_time" Share,
         SmallMessages "small_messages" Plain,

@@ -85,14 +85,21 @@ impl Evidence<'_> {
         {
             (node, under) = (callee, costs);
         }
+        let helper = Some(subject.own_code(node)).filter(|&it| self.is_helper(it)).map(|it| tree.frame_id(it));
         let code = |node: NodeId| match subject.class(node) {
             class if super::columns::communicates(class) => {
                 tree.ancestry(node).take_while(|&node| subject.class(node).is_mpi()).last().unwrap_or(node)
             }
-            _ => subject.own_code(node),
+            _ => match subject.own_code(node) {
+                code if Some(tree.frame_id(code)) == helper => subject.own_code(tree.parent(code).unwrap_or(code)),
+                code => code,
+            },
         };
         let mut parts = ranked(positive.iter().map(|&(node, blame)| (code(node), blame / whole)));
-        let is_own = parts.first()?.0 == code(node) && parts[0].1 >= MAIN_PART && !subject.class(node).is_mpi();
+        let is_own = parts.first()?.0 == code(node)
+            && parts[0].1 >= MAIN_PART
+            && !subject.class(node).is_mpi()
+            && helper.is_none();
         parts.truncate(3);
         let is_io = |(node, _): &&(NodeId, f64)| matches!(subject.class(*node), Class::Io | Class::MpiIo);
         let io = positive.iter().filter(is_io).map(|(_, blame)| blame / whole).sum();
@@ -107,6 +114,18 @@ impl Evidence<'_> {
             parts,
             io,
         })
+    }
+
+    /// Whether a recording has nearly all work in this function, from several callers. They then say more.
+    fn is_helper(&self, function: NodeId) -> bool {
+        let tree = self.subject.tree();
+        let caller = |node: NodeId| tree.parent(node).map(|caller| tree.frame_id(caller));
+        let is_elsewhere =
+            |node: NodeId| tree.frame_id(node) == tree.frame_id(function) && caller(node) != caller(function);
+        function != NodeId::ROOT
+            && self.subject.run.about.format == "recording"
+            && tree.nodes().skip(1).any(is_elsewhere)
+            && self.is_everywhere(function)
     }
 
     fn is_everywhere(&self, function: NodeId) -> bool {

@@ -129,6 +129,7 @@ impl Evidence<'_> {
             Quantity::Waiting => self.waiting().map(Some),
             Quantity::Spare => self.spare(),
             Quantity::Transfer => self.transfer().map(Some),
+            Quantity::SleepingWorkers => self.sleeping_workers().map(Some),
             Quantity::IdleWorkers => self.idle_workers().map(Some),
             Quantity::SmallMessageTime | Quantity::SmallMessages | Quantity::SmallMessageBytes => {
                 self.small_messages(quantity)
@@ -140,7 +141,7 @@ impl Evidence<'_> {
         }
     }
 
-    fn scaled(&self, metric: usize, factor: impl Fn(NodeId) -> f64) -> Result<Column> {
+    pub(super) fn scaled(&self, metric: usize, factor: impl Fn(NodeId) -> f64) -> Result<Column> {
         let own = self.subject.own(metric)?;
         let scaled = own.iter().enumerate().map(|(node, value)| value * factor(NodeId::new(node)));
         Ok(Column::new(scaled.collect(), Rows::Metric(metric)))
@@ -155,24 +156,6 @@ impl Evidence<'_> {
             column.own.get_mut(node.index()).into_iter().for_each(|value| *value = 0.0);
         }
         Ok(column)
-    }
-
-    /// While the main thread computes or does I/O. Its time in MPI counts for the whole rank already.
-    fn idle_workers(&self) -> Result<Column> {
-        let subject = &self.subject;
-        let counts = |node| subject.is_serial(node) && matches!(subject.class(node), Class::Computation | Class::Io);
-        let of =
-            |metric, factor: f64| self.scaled(metric, |node| if counts(node) { subject.share(factor) } else { 0.0 });
-        match subject.idle_metric() {
-            Some(metric) => of(metric, 1.0 / subject.threads),
-            None if subject.asleep > 0.0 => {
-                // Workers that spin are seen in the runtime, and count there.
-                let (main, workers) = (subject.run.main_metric(), 1.0 - 1.0 / subject.threads);
-                let (serial, mpi): (f64, f64) = (of(main, 1.0)?.own.iter().sum(), self.basic("mpi")?.own.iter().sum());
-                of(main, workers * (subject.asleep / ((serial + mpi) * workers)).min(1.0))
-            }
-            None => Ok(Column::default()),
-        }
     }
 
     pub(super) fn style_of(&self, metric: usize) -> Style {

@@ -13,6 +13,7 @@ mod others;
 mod spare;
 mod steps;
 mod subject;
+mod threads;
 mod traits;
 mod work;
 

@@ -106,7 +106,7 @@ impl Evidence<'_> {
             let is_marked = subject.ranks.iter().map(|rank| cause.ranks.binary_search(rank).is_ok() == wanted);
             let times = work.weighed(&mean_of(&is_marked.collect::<Vec<_>>())).into_iter();
             let times = times.filter(|(node, _)| subject.class(*node) == Class::Computation);
-            let mut times = ranked(times.map(|(node, time)| (subject.tree().frame_id(subject.own_code(node)), time)));
+            let mut times = ranked(times.map(|(node, time)| (subject.own_code(node), time)));
             times.sort_by_key(|(function, _)| *function);
             times.into_iter().map(|(_, time)| time).collect::<Vec<f64>>()
         });

@@ -108,6 +108,14 @@ fn a_serial_section_costs_all_the_workers() {
 }
 
 #[test]
+fn a_sampler_misses_threads_that_sleep_in_a_region() {
+    let stacks = |_, thread| format!("main;main._omp_fn.0 = {}", if thread == 0 { 10 } else { 4 });
+    let diagnosis = diagnosed(profile(&[TIME], &[(0, 0), (0, 1)], stacks));
+    assert_eq!(kinds(&diagnosis), ["idle_threads"]);
+    assert!(is_close(diagnosis.findings[0].severity, 0.3, 1e-6));
+}
+
+#[test]
 fn libraries_costs_are_charged_to_their_callers() {
     let calls = [
         ("malloc;_int_malloc", "allocation_overhead"),
