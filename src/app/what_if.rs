@@ -32,6 +32,8 @@ impl Suggestion {
                 data.what_if.push(new);
                 data.compare_with_prediction(&runs);
                 session.state.colouring = None;
+                // The change to the whole run comes first, and the chip names the node.
+                session.deselect();
             }
             Err(lack) => session.notice = Some(lack.into()),
         }
@@ -86,9 +88,9 @@ pub fn menu(ui: &mut Ui, session: &mut Session) {
         all.iter().for_each(|&suggestion| Command::WhatIf(suggestion).menu_item(ui, session));
     };
     ui.separator();
-    ui.add_enabled_ui(session.selection().is_some(), |ui| list(ui, session, &[Balanced, Faster]));
+    ui.add_enabled_ui(session.selection().is_some(), |ui| list(ui, session, &[Balanced]));
     ui.menu_button("Other what-ifs", |ui| {
-        ui.add_enabled_ui(session.selection().is_some(), |ui| list(ui, session, &[Free]));
+        ui.add_enabled_ui(session.selection().is_some(), |ui| list(ui, session, &[Faster, Free]));
         list(ui, session, &[IdealNetwork, NoLatency, Bandwidth, FasterProcessors, NoOverhead]);
     });
     if !session.state.data.what_if.is_empty() {

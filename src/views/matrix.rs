@@ -11,7 +11,7 @@ use crate::query::timeline::{Cell, Matrix};
 use crate::text::grouped;
 
 const HEAD: f32 = 30.0;
-const LARGEST_CELL: f32 = 72.0;
+const LARGEST_CELL: f32 = 60.0;
 /// The room for the bars of the sums.
 const MARGIN: f32 = 30.0;
 const GAP: f32 = 4.0;
@@ -29,7 +29,6 @@ pub fn layout(stage: &Stage<'_>, matrix: &Matrix, size: Vec2) -> Scene {
     legend.add_cost_ramp(&matrix.exchange.label().to_lowercase(), matrix.highest, |value| {
         matrix.unit.format(if matrix.unit.seconds(value).is_some() { value } else { value.round() })
     });
-    legend.add_swatch(theme.crowd, "sum", "");
     let legend = legend.finish();
 
     let number_width = text_width(&grouped(matrix.first_ranks[count - 1].into()), TICK_SIZE);
@@ -66,7 +65,7 @@ pub fn layout(stage: &Stage<'_>, matrix: &Matrix, size: Vec2) -> Scene {
         (reach.min[axis], reach.max[axis]) = (grid.max[axis] + GAP, grid.max[axis] + MARGIN);
         let mut bar = Rect::from_min_max(reach.min, reach.max - Vec2::splat(gap));
         bar.max[axis] = bar.min[axis] + stage.snap((MARGIN - GAP) * (sum.value / longest) as f32).max(stage.pixel);
-        let fill = faded_unless(sum.is_chosen, theme.crowd, stage);
+        let fill = faded_unless(sum.is_chosen, theme.neutral, stage);
         scene.add(Outline::Box(bar), fill, Target::Subject(sum.subject.clone()), Outline::Box(reach));
     }
 
@@ -84,6 +83,7 @@ pub fn layout(stage: &Stage<'_>, matrix: &Matrix, size: Vec2) -> Scene {
     let placement = Placement::Straight { anchor, align: Align::Center, angle };
     scene.labels.push(Label { placement, ..label(rows, anchor, Align::Center) });
     scene.labels.push(label(columns, pos2(grid.center().x, top - 22.0), Align::Center));
+    scene.labels.push(label("sum", grid.max + vec2(GAP, GAP + 7.0), Align::Min));
     let legend_width = legend.labels.iter().map(|it| it.middle().x + it.width() / 2.0).fold(0.0, f32::max);
     let legend_left = (grid.center().x - legend_width / 2.0).min(size.x - legend_width).max(0.0);
     scene.append(legend, vec2(legend_left, grid.bottom() + MARGIN + GAP).round());

@@ -25,6 +25,8 @@ pub struct Theme {
     /// Siblings too narrow to draw one by one.
     pub crowd: Color32,
     pub found: Color32,
+    /// In a timeline: its fill, and the line along its foot.
+    pub waiting: [Color32; 2],
     hues: [Color32; 11],
     heat: [Color32; 5],
     change: [Color32; 5],
@@ -58,6 +60,7 @@ impl Theme {
         neutral: rgb(0xd6dae1),
         crowd: rgb(0xb4bbc7),
         found: rgb(0xb32bb5),
+        waiting: [rgb(0xf5d3d5), rgb(0xc02b35)],
         hues: [
             rgb(0x8ab8ec),
             rgb(0xf6a26b),
@@ -90,6 +93,7 @@ impl Theme {
         neutral: rgb(0x414856),
         crowd: rgb(0x596273),
         found: rgb(0xf08cf0),
+        waiting: [rgb(0x5a3037), rgb(0xf06c74)],
         hues: [
             rgb(0x6c9fdb),
             rgb(0xe8915a),
@@ -129,6 +133,7 @@ impl Theme {
         neutral: rgb(0xececec),
         crowd: rgb(0xb8b8b8),
         found: rgb(0x202020),
+        waiting: [rgb(0xfffafa); 2],
         hues: [
             rgb(0xd2d2d2),
             rgb(0xa0a0a0),

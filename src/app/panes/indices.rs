@@ -44,7 +44,7 @@ fn answer(&node: &NodeId, picture: &Picture, progress: &Progress) -> Result<Answ
     let scopes = match sides {
         [before, after] => vec![("before", before, node), ("after", after, node)],
         _ if node == NodeId::ROOT => vec![("run", shown, node)],
-        _ => vec![("run", shown, NodeId::ROOT), (name, shown, node)],
+        _ => vec![("run", shown, NodeId::ROOT), ("selection", shown, node)],
     };
     let column = |(title, side, node): (&str, _, _)| Ok((title.into(), Indices::at(side, node, progress)?));
     let run = shown.series.runs().next().filter(|_| sides.iter().any(|side| side.series.runs().len() > 1));
@@ -168,7 +168,7 @@ fn ranks(ui: &mut Ui, session: &mut Session, (scope, indices): &(String, Indices
     const WIDTH: f32 = 100.0;
     let known: Vec<Index> = Index::ALL.into_iter().filter(|&index| indices.get(index).is_some()).collect();
     let (theme, size) = (style::theme(ui), vec2(NUMBER_WIDTH + WIDTH * known.len() as f32, ROW));
-    remark(ui, &format!("Each as a share of the rank's own time: {scope}"), theme.weak_text);
+    remark(ui, &format!("Each as a share of the rank's own time ({scope})"), theme.weak_text);
     let line = |ui: &mut Ui, name: &str, cells: &mut dyn Iterator<Item = (String, Option<f64>)>| {
         let ((rect, response), mut texts) = (ui.allocate_exact_size(size, Sense::click()), vec![name.to_owned()]);
         paint_cell(ui, rect.with_max_x(rect.left() + NUMBER_WIDTH - 8.0), Align::Max, name, BODY, theme.weak_text);

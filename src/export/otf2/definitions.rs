@@ -136,6 +136,8 @@ impl<'a> Catalogue<'a> {
         let main_threads: Vec<u64> = ranks.iter().map(|&rank| trace.tracks_of_rank(rank).start as u64).collect();
         all.group(0, 4, MPI, &main_threads);
         all.group(1, 4, OPENMP, &(0..trace.tracks.len() as u64).collect::<Vec<_>>());
+        // OTF2 allows one such group, which all communicators of a single process share.
+        all.group(2, 6, MPI, &[]);
         for (communicator, id) in trace.communicators.iter().zip(0..) {
             let index = |member: &Location| match communicator.is_team {
                 true => trace.tracks.binary_search_by_key(member, |track| track.location),
@@ -143,9 +145,10 @@ impl<'a> Catalogue<'a> {
             };
             let members: Vec<u64> = communicator.members.iter().flat_map(index).map(|index| index as u64).collect();
             let paradigm = if communicator.is_team { OPENMP } else { MPI };
-            all.group(id + 2, if members.is_empty() { 6 } else { 5 }, paradigm, &members);
+            all.group(id + 3, 5, paradigm, &members);
+            let group = if members.is_empty() { 2 } else { id + 3 };
             let name = all.text(&communicator.name);
-            all.out.define(22, &[Number(id), name, Number(id + 2), Number(UNDEFINED), Number(0)]);
+            all.out.define(22, &[Number(id), name, Number(group), Number(UNDEFINED), Number(0)]);
         }
         let fences = |one: &crate::trace::Collective| one.part.kind == CollectiveKind::Fence;
         if trace.tracks.iter().any(|track| !track.transfers.is_empty() || track.collectives.iter().any(fences)) {

@@ -75,7 +75,9 @@ impl Change {
             };
             lines.push(format!("These sentences are of absolute change. {shares}"));
         }
-        if self.noise.is_some() {
+        if self.comparison().is_with_prediction() {
+            lines.push("This is a prediction: the trace was replayed with the same order of events.".into());
+        } else if self.noise.is_some() {
             lines.push("Only significant changes are marked; ± is a 95% confidence interval.".into());
         } else if self.comparison().before.runs != self.comparison().after.runs {
             lines.push("With one run a side, significance cannot be shown: any change may be noise.".into());

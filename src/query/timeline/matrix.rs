@@ -47,7 +47,8 @@ impl Matrix {
     pub fn new(measure: &Measure, root: NodeId, exchange: Option<Exchange>) -> Result<Self> {
         let (traced, tree) = (Traced::of(measure)?, measure.tree());
         let (trace, ranks) = (&traced.trace, traced.run.locations().ranks());
-        let has_messages = trace.tracks.iter().any(|track| track.sends.len() + track.transfers.len() > 0);
+        let has_transfers = trace.tracks.iter().any(|track| !track.transfers.is_empty());
+        let has_messages = has_transfers || trace.tracks.iter().any(|track| !track.sends.is_empty());
         let exchange = exchange.unwrap_or(if has_messages { Exchange::Bytes } else { Exchange::Waiting });
         let group_size = ranks.len().div_ceil(MOST_GROUPS).max(1);
         let groups: Vec<RankSet> = ranks.chunks(group_size).map(|group| group.iter().copied().collect()).collect();
@@ -55,8 +56,12 @@ impl Matrix {
         let values = tally(&traced, exchange, group_size, &is_inside);
 
         let (unit, what) = match exchange {
-            Exchange::Bytes => (Unit::new("bytes"), "in messages and one-sided transfers"),
-            Exchange::Messages => (Unit::new(""), "messages and one-sided transfers"),
+            Exchange::Bytes => {
+                (Unit::new("bytes"), if has_transfers { "in messages and one-sided transfers" } else { "in messages" })
+            }
+            Exchange::Messages => {
+                (Unit::new(""), if has_transfers { "messages and one-sided transfers" } else { "messages" })
+            }
             Exchange::Waiting => (Unit::new("s"), "of waiting for other ranks"),
         };
         let mut scope = String::new();

@@ -135,6 +135,7 @@ pub fn legend(plates: &[Plate], panels: &[Drawn], paper: &Paper, width: f32) -> 
         let plate = &plates[position];
         let has_own_colours = match plate.view {
             View::Polymetric => plate.picture.box_colour.is_some(),
+            View::Timeline => plate.picture.shading.colouring() == crate::query::Colouring::Change,
             view => {
                 [View::Flow, View::Ranks, View::HeatMap, View::Clusters, View::Scaling, View::Matrix].contains(&view)
             }

@@ -58,7 +58,8 @@ impl Frame {
         let axis = take(AXIS_HEIGHT, 1.0);
         let has_header = timeline.settings.shows(Layer::Phases) && room.height() > 100.0;
         let signal = has_header.then(|| take((0.09 * room.height()).clamp(16.0, 36.0), 3.0));
-        let most_bands = if has_header { (room.height() / 70.0) as usize } else { 0 };
+        let most_bands =
+            if has_header { ((room.height() - 60.0) / if stage.is_figure { 25.0 } else { 40.0 }) as usize } else { 0 };
         let bands = (0..header::bands(&survey.phases).min(most_bands)).map(|_| take(BAND_HEIGHT, 2.0)).collect();
         let top = stage.snap(top + 3.0);
 

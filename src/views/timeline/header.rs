@@ -16,7 +16,7 @@ pub const BAND_HEIGHT: f32 = 15.0;
 const NARROW_GUTTER: f32 = 60.0;
 
 pub fn gutter(timeline: &Timeline, width: f32) -> f32 {
-    if timeline.names_threads && width > 900.0 { 130.0 } else { NARROW_GUTTER }
+    if timeline.names_threads && width > 900.0 { 104.0 } else { NARROW_GUTTER }
 }
 
 pub fn bands(phases: &Phases) -> usize {
@@ -25,7 +25,7 @@ pub fn bands(phases: &Phases) -> usize {
 
 /// Of a usual iteration, one that is representative, and one that is perturbed.
 pub fn iteration_fills(theme: &Theme) -> [Color32; 3] {
-    [theme.neutral, mix(theme.accent, theme.canvas, 0.25), mix(theme.hue(Some(3)), theme.warning, 0.25)]
+    [theme.neutral, theme.weak_text, mix(theme.hue(Some(3)), theme.warning, 0.25)]
 }
 
 pub fn phase_title(trace: &Trace, phase: &Phase) -> String {
@@ -77,7 +77,7 @@ fn add_axis(scene: &mut Scene, stage: &Stage<'_>, frame: &Frame) {
 }
 
 fn add_signal(scene: &mut Scene, stage: &Stage<'_>, timeline: &Timeline, frame: &Frame, room: Rect) {
-    scene.fill(Outline::Box(room), stage.theme.panel);
+    scene.fill(Outline::Box(frame.rect(timeline.survey.trace.span, room.y_range())), stage.theme.panel);
     let step = frame.duration((room.width() / 700.0).max(frame.pixel)).max(1);
     let grid = frame.span.start.div_euclid(step)..=frame.span.end.div_euclid(step) + 1;
     let edges: Vec<Time> = grid.map(|edge| edge * step).collect();
@@ -145,11 +145,11 @@ fn add_iterations(scene: &mut Scene, stage: &Stage<'_>, frame: &Frame, band: Rec
 
 fn add_lane_names(scene: &mut Scene, stage: &Stage<'_>, timeline: &Timeline, frame: &Frame) {
     let step = ((12.0 / frame.pitch).ceil() as usize).next_power_of_two();
-    let has_names = frame.plot.left() > NARROW_GUTTER + 1.0;
+    let has_names = frame.plot.left() > NARROW_GUTTER + 1.0 && frame.lanes_per_row == 1;
     for (row, &lane) in frame.rows.iter().enumerate().step_by(step) {
         let (location, name) = (timeline.track(lane).location, timeline.name(lane));
         let text = match (row, grouped(location.rank.into()), location.thread) {
-            (_, rank, 1..) if has_names && !name.is_empty() => format!("{} · {rank}", printable(name)),
+            (_, _, 1..) if has_names && step == 1 && row > 0 && !name.is_empty() => printable(name).into(),
             (_, rank, thread @ 1..) => format!("{rank}.{thread}"),
             (row, rank, _) if row == 0 || timeline.has_threads => format!("rank {rank}"),
             (_, rank, _) => rank,

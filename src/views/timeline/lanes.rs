@@ -53,7 +53,10 @@ pub fn add(scene: &mut Scene, stage: &Stage<'_>, timeline: &Timeline, frame: &Fr
         let (track, down) = (timeline.track(lane), frame.row(row));
         (painter.down, painter.foot, painter.reached) =
             (down, Rangef::new(down.max - frame.underline(), down.max), 0.0);
-        painter.scene.fill(Outline::Box(Rect::from_x_y_ranges(frame.plot.x_range(), down)), stage.theme.panel);
+        let ground = Rect::from_x_y_ranges(frame.plot.left()..=frame.x(timeline.survey.trace.span.end), down);
+        if ground.is_positive() {
+            painter.scene.fill(Outline::Box(ground), stage.theme.panel);
+        }
         timeline.walk(lane, frame, |piece| match piece {
             Piece::Step { step, span, waits, critical } => painter.add_step(track.node(step), span, waits, critical),
             Piece::Crowd(span, times) => painter.add_crowd(span, times),
@@ -107,7 +110,7 @@ impl Painter<'_> {
         let (waiting, mut under_label) = (self.fills[WAITING + usize::from(!look.is_lit)], (rect, fill));
         for across in waits.iter().filter_map(|wait| part(wait.span, rect)) {
             self.scene.fill(Outline::Box(Rect::from_x_y_ranges(across, self.down)), waiting);
-            self.underline(across, dimmed_unless(look.is_lit, stage.theme.error, stage.theme));
+            self.underline(across, dimmed_unless(look.is_lit, stage.theme.waiting[1], stage.theme));
             under_label = match rect.right() - across.max {
                 rest if rest > across.span() => (rect.with_min_x(across.max), fill),
                 _ => (Rect::from_x_y_ranges(across, self.down), waiting),
@@ -140,9 +143,10 @@ impl Painter<'_> {
         let lit_slots = if palette.has_dim_calls() { palette.sorting.lit_slots } else { 0 };
         let is_sought = |slot: usize| slot < lit_slots || (lit_slots > 0 && slot == WAITING);
         let drawn = (0..CRITICAL).filter(|&slot| times[slot] > 0.0);
+        let mut lowest = theme.panel;
         if cell.width() < 2.5 * self.frame.pixel {
             let greatest = drawn.max_by_key(|&slot| (is_sought(slot), times[slot].to_bits()));
-            greatest.into_iter().for_each(|slot| self.add_band(slot, cell));
+            greatest.into_iter().for_each(|slot| lowest = self.add_band(slot, cell));
         } else {
             let (mut sum, mut top) = (0.0, cell.top());
             for slot in drawn {
@@ -150,7 +154,7 @@ impl Painter<'_> {
                 let least = if is_sought(slot) { top + self.foot.span() } else { top };
                 let bottom = self.frame.snap(cell.top() + cell.height() * sum / length).max(least).min(cell.bottom());
                 if bottom > top {
-                    self.add_band(slot, Rect::from_x_y_ranges(cell.x_range(), top..=bottom));
+                    lowest = self.add_band(slot, Rect::from_x_y_ranges(cell.x_range(), top..=bottom));
                 }
                 top = bottom;
             }
@@ -158,12 +162,13 @@ impl Painter<'_> {
         // In a few strengths, so that neighbours join.
         let strength = (times[CRITICAL] / length * 4.0 + 0.6) as u8;
         if self.shows_critical && strength > 0 {
-            self.underline(cell.x_range(), mix(theme.crowd, theme.text, f32::from(strength.min(4) - 1) / 3.0));
+            self.underline(cell.x_range(), mix(lowest, theme.text, f32::from(strength.min(4)) / 4.0));
         }
     }
 
     #[inline]
-    fn add_band(&mut self, slot: usize, rect: Rect) {
+    fn add_band(&mut self, slot: usize, rect: Rect) -> Color32 {
         self.bands[slot] = extend(&mut self.scene.marks, self.bands[slot], rect, self.fills[slot]);
+        self.fills[slot]
     }
 }

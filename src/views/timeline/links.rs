@@ -14,7 +14,7 @@ pub fn messages(timeline: &Timeline, frame: &Frame) -> Option<Vec<Message>> {
     if !timeline.settings.shows(Layer::Messages) || frame.lanes_per_row > 1 {
         return None;
     }
-    let most = (frame.plot.area() / 700.0).min(MOST_MESSAGES) as usize;
+    let most = (frame.plot.area() / 450.0).min(MOST_MESSAGES) as usize;
     // Of lanes out of view, only neighbours are asked, or the work would follow the trace.
     let senders = frame.lanes.start.saturating_sub(256)..timeline.survey.tracks.len().min(frame.lanes.end + 256);
     let (mut seen, mut messages) = (0, Vec::new());
@@ -62,7 +62,7 @@ pub fn add_messages(scene: &mut Scene, stage: &Stage<'_>, frame: &Frame, message
 
 pub fn add_critical_path(scene: &mut Scene, stage: &Stage<'_>, timeline: &Timeline, frame: &Frame) {
     let (survey, path) = (&timeline.survey, timeline.survey.trace.critical_path_in(frame.span));
-    let is_readable = path.len() as f32 <= frame.plot.width() / 14.0 && frame.lanes_per_row == 1;
+    let is_readable = path.len() as f32 <= frame.plot.width() / 24.0 && frame.lanes_per_row == 1;
     if !is_readable || !survey.has_waits || !timeline.settings.shows(Layer::CriticalPath) {
         return;
     }
@@ -73,7 +73,10 @@ pub fn add_critical_path(scene: &mut Scene, stage: &Stage<'_>, timeline: &Timeli
     for pair in path.windows(2) {
         if let Some((from, to)) = height(pair[0].track).zip(height(pair[1].track)).filter(|(from, to)| from != to) {
             let (x, width) = (frame.x(pair[1].span.start), frame.snap(1.0).max(frame.pixel));
-            scene.fill(Outline::Box(Rect::from_two_pos(pos2(x - width, from), pos2(x, to))), stage.theme.text);
+            scene.fill(
+                Outline::Box(Rect::from_two_pos(pos2(x - width, from), pos2(x, to))),
+                mix(stage.theme.text, stage.theme.canvas, 0.2),
+            );
         }
     }
 }

@@ -24,8 +24,8 @@ use super::{Scene, Stage};
 use crate::error::Result;
 use crate::model::{NodeId, Run};
 use crate::progress::Progress;
-use crate::query::Picture;
-use crate::query::timeline::{Layer, Survey, TimelineSettings, Traced, from_to};
+use crate::query::timeline::{Layer, Survey, TimelineSettings, Traced};
+use crate::query::{Colouring, Picture, Shading};
 use crate::text::{clipped, counted};
 use crate::trace::{Span, Time, Track};
 use digest::{Digest, Piece, Reader};
@@ -47,6 +47,8 @@ pub struct Timeline {
     digests: Arc<Vec<Digest>>,
     /// The node whose calls are lit, unless all are.
     lit: Option<NodeId>,
+    /// The colours of a change say little of one side, and so each side is coloured by class.
+    recoloured: Option<Picture>,
     has_threads: bool,
     names_threads: bool,
 }
@@ -64,6 +66,11 @@ impl Timeline {
         let surveys: Vec<Arc<Survey>> = known.iter().map(|known| known.survey.clone()).collect();
         progress.check()?;
         let survey = Survey::of(&traced.trace, picture.measure.choice.chosen_ranks(), &surveys)?;
+        let recoloured = matches!(*picture.shading, Shading::Change(_)).then(|| Picture {
+            shading: Arc::new(Shading::new(Some(Colouring::Class), &picture.measure, &picture.sizes, None)),
+            ..picture.clone()
+        });
+        let picture = recoloured.as_ref().unwrap_or(picture);
         let palette = Arc::new(Palette::new(&traced, picture, lit, settings.shows(Layer::Waits)));
         let is_same = |known: &&Self| Arc::ptr_eq(&known.survey, &survey) && known.palette.sorting == palette.sorting;
         let digests = known.iter().find(is_same).map(|known| known.digests.clone()).unwrap_or_else(|| {
@@ -79,6 +86,7 @@ impl Timeline {
             window: traced.window(),
             reach: traced.window().length(),
             run: traced.run,
+            recoloured,
             survey,
             palette,
             digests,
@@ -107,13 +115,13 @@ impl Timeline {
         let lanes = self.survey.tracks.len() as f32;
         let bands = header::bands(&self.survey.phases) as f32 * (header::BAND_HEIGHT + 2.0) + 26.0;
         let header = header::AXIS_HEIGHT + if self.settings.shows(Layer::Phases) { bands } else { 0.0 };
-        let rows = (lanes * (0.02 * width).clamp(18.0, 24.0)).min(0.3 * width + 100.0);
-        TITLE_HEIGHT + header + rows + if width < 640.0 { 2.0 * KEY_HEIGHT } else { KEY_HEIGHT }
+        let rows = (lanes * (0.03 * width).clamp(18.0, 26.0)).min(0.3 * width + 100.0);
+        TITLE_HEIGHT + header + rows + 2.0 * KEY_HEIGHT
     }
 
     /// Its window, under a title.
     pub fn figure(&self, stage: &Stage<'_>, size: Vec2) -> Scene {
-        let title = format!("The innermost call on each {}, from {}", self.lane_noun(), from_to(self.window));
+        let title = format!("The innermost call on each {}", self.lane_noun());
         self.layout(
             stage,
             size,
@@ -136,7 +144,8 @@ impl Timeline {
         title: Option<&str>,
         has_key: bool,
     ) -> (Scene, Frame) {
-        let mut scene = Scene::new(size);
+        let (stage, mut scene) =
+            (&Stage { picture: self.recoloured.as_ref().unwrap_or(stage.picture), ..*stage }, Scene::new(size));
         title.into_iter().for_each(|title| add_title(&mut scene, stage, title));
         let top = title.map_or(0.0, |_| TITLE_HEIGHT - if stage.is_figure { 0.0 } else { 4.0 });
         let above = |foot: f32| {
@@ -176,8 +185,13 @@ impl Timeline {
         if frame.lanes_per_row > 1 {
             key.add_note("Row", &format!("the busiest of {}", counted(frame.lanes_per_row, self.lane_noun())));
         }
+        for category in self.recoloured.iter().flat_map(|picture| picture.shading.categories()) {
+            if category.share >= 0.005 {
+                key.add_swatch(theme.hue(category.hue), &category.label, "");
+            }
+        }
         if shows(Layer::Waits, survey.has_waits) {
-            key.add_underlined(palette::waiting_fill(theme), theme.error, "waiting");
+            key.add_underlined(theme.waiting[0], theme.waiting[1], "waiting");
         }
         if shows(Layer::CriticalPath, survey.has_waits) {
             key.add_underlined(theme.neutral, theme.text, "critical path");
@@ -201,9 +215,13 @@ impl Timeline {
         if let Some(lit) = self.lit {
             key.add_note("Faded", &format!("outside {}", clipped(stage.picture.tree().label(lit), 40)));
         }
-        let is_summed = |&lane: &usize| self.track(lane).steps_in(frame.span).len() as f32 > frame.plot.width();
-        if frame.rows.iter().take(8).any(is_summed) {
-            key.add_note("Bands", "shares of short calls");
+        let mut summed = 0;
+        self.walk(frame.rows[0], frame, |piece| match piece {
+            Piece::Crowd(span, _) if span.length() > frame.duration(3.0) => summed += span.length(),
+            _ => {}
+        });
+        if summed > frame.span.length() / 10 {
+            key.add_note("Stacked", "short calls, by share");
         }
         key.finish()
     }

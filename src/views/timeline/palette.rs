@@ -54,11 +54,7 @@ impl Look {
 }
 
 pub fn dimmed_unless(is_lit: bool, colour: Color32, theme: &Theme) -> Color32 {
-    if is_lit { colour } else { mix(colour, theme.canvas, 0.76) }
-}
-
-pub fn waiting_fill(theme: &Theme) -> Color32 {
-    mix(theme.error, theme.canvas, if theme.is_dark { 0.66 } else { 0.8 })
+    if is_lit { colour } else { mix(colour, theme.canvas, 0.7) }
 }
 
 impl Palette {
@@ -108,7 +104,7 @@ impl Palette {
     pub fn fills(&self, stage: &Stage<'_>) -> [Color32; SLOTS] {
         std::array::from_fn(|slot| match self.models.get(slot) {
             Some(model) => model.fill(stage),
-            None => dimmed_unless(slot != DIM_WAITING, waiting_fill(stage.theme), stage.theme),
+            None => dimmed_unless(slot != DIM_WAITING, stage.theme.waiting[0], stage.theme),
         })
     }
 }

@@ -195,8 +195,10 @@ fn loops(entries: &Value) -> Vec<&Value> {
 fn recorded_loops_have_their_periods_counts_and_names() {
     let folder = Folder::new();
     let report = |case: &str| folder.json(&format!("phases {}", trace_corpus(case).display()));
-    for case in ["periodic", "periodic-nested", "periodic-perturbed", "periodic-two-phases", "halo-waitall", "balanced"]
-    {
+    let periodic = "periodic periodic-nested periodic-perturbed periodic-two-phases";
+    let faulty = "allreduce-wait balanced barrier-imbalance barrier-imbalance-fixed early-reduce halo-waitall \
+                  halo-waitall-fixed late-broadcast late-receiver late-sender serialized-pipeline subcomm-allreduce";
+    for case in periodic.split(' ').chain(faulty.split(' ')) {
         let case = format!("planted/{case}");
         let expected = std::fs::read(trace_corpus(&case).join("expected.json")).unwrap();
         let (expected, report): (Value, _) = (serde_json::from_slice(&expected).unwrap(), report(&case));

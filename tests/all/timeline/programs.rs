@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use callscape::model::{About, Frame, Location, Run};
 use callscape::trace::{CollectiveKind, Envelope, Participation, Span, Time, TraceBuilder, TrackBuilder};
 
+use crate::support::Folder;
+
 pub const RANKS: usize = 4;
 
 pub fn trace_corpus(case: &str) -> PathBuf {
@@ -127,4 +129,11 @@ impl Program {
         self.cross("main", false);
         self.builder.finish(self.tracks.into_iter().map(|(track, _)| track).collect()).unwrap()
     }
+}
+
+/// Writes the run's window as the folder `name`.
+pub fn saved(run: &Run, name: &str) -> Folder {
+    let folder = Folder::new();
+    callscape::export::save_otf2(run, &folder.path(name), &Default::default()).unwrap();
+    folder
 }

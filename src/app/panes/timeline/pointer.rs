@@ -89,7 +89,7 @@ impl Pointer<'_> {
         let all = frame.timed().with_min_y(frame.axis.bottom()).translate(self.origin());
         let [left, right] = [span.start, span.end].map(|edge| frame.x(edge) + self.room.left());
         for outside in [all.with_max_x(left), all.with_min_x(right)].into_iter().filter(Rect::is_positive) {
-            painter.rect_filled(outside, 0.0, theme.canvas.gamma_multiply(0.62));
+            painter.rect_filled(outside, 0.0, theme.canvas.gamma_multiply(0.56));
         }
         let stroke = Stroke::new(1.5, theme.accent);
         for (_, x) in [(span.start, left), (span.end, right)].into_iter().filter(|(edge, _)| frame.span.contains(*edge))
