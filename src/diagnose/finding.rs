@@ -8,6 +8,7 @@ use crate::error::{Error, InFile, Result, describe};
 use crate::model::{NodePath, RankSet};
 use crate::query::{Colouring, RankMode, View, ViewState};
 use crate::text::capitalised;
+use crate::trace::Span;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -219,6 +220,11 @@ impl Finding {
 }
 
 impl Stretch {
+    pub fn span(&self) -> Span {
+        let [start, end] = [self.start_s, self.end_s].map(crate::trace::nanoseconds);
+        Span::new(start, end).within(Span::ALWAYS)
+    }
+
     pub fn describe(&self) -> String {
         let [start, end] = [self.start_s, self.end_s].map(|time| crate::model::Unit::new("s").format(time));
         format!("{}{}from {start} to {end}", self.label, if self.label.is_empty() { "" } else { ", " })

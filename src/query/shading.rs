@@ -85,6 +85,12 @@ impl Shading {
             _ if is_imbalance => Self::Imbalance,
             (Some(Colouring::Value), _) => value(),
             _ if !measure.nests() => value(),
+            // A trace of MPI is about when ranks compute and when they communicate.
+            _ if measure.series.runs().all(|run| run.has_trace())
+                && tree.classes().iter().any(|class| class.is_mpi()) =>
+            {
+                Self::classes(sizes)
+            }
             _ => Some(Self::modules(sizes))
                 .filter(Self::tells_apart)
                 .or_else(|| Some(Self::classes(sizes)).filter(Self::tells_apart))

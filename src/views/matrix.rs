@@ -19,17 +19,23 @@ const GAP: f32 = 4.0;
 /// What suits it on a page of this width.
 pub fn height(matrix: &Matrix, width: f32) -> f32 {
     let side = (width - 100.0).min(LARGEST_CELL * matrix.first_ranks.len() as f32).min(0.3 * width + 220.0);
-    TITLE_HEIGHT + HEAD + side + MARGIN + 26.0
+    TITLE_HEIGHT + HEAD + side + MARGIN + GAP
+}
+
+pub fn key(stage: &Stage<'_>, matrix: &Matrix, width: f32) -> Scene {
+    let (mut legend, unit) = (Legend::new(stage.theme, width), &matrix.unit);
+    legend.add_cost_ramp(&matrix.exchange.label().to_lowercase(), matrix.highest, |value| {
+        unit.format(if unit.seconds(value).is_some() { value } else { value.round() })
+    });
+    legend.add_swatch(stage.theme.neutral, "sum", &format!("up to {}", unit.format(matrix.highest_sum)));
+    legend.finish()
 }
 
 pub fn layout(stage: &Stage<'_>, matrix: &Matrix, size: Vec2) -> Scene {
     let (theme, mut scene, count) = (stage.theme, Scene::new(size), matrix.first_ranks.len());
     add_title(&mut scene, stage, &matrix.title);
-    let mut legend = Legend::new(theme, size.x);
-    legend.add_cost_ramp(&matrix.exchange.label().to_lowercase(), matrix.highest, |value| {
-        matrix.unit.format(if matrix.unit.seconds(value).is_some() { value } else { value.round() })
-    });
-    let legend = legend.finish();
+    // A figure has one legend for all its panels.
+    let legend = if stage.is_figure { Scene::default() } else { key(stage, matrix, size.x) };
 
     let number_width = text_width(&grouped(matrix.first_ranks[count - 1].into()), TICK_SIZE);
     let (gutter, top) = (number_width + 24.0, TITLE_HEIGHT + HEAD);
@@ -59,12 +65,12 @@ pub fn layout(stage: &Stage<'_>, matrix: &Matrix, size: Vec2) -> Scene {
             scene.labels.push(Label::new(text, TICK_SIZE, theme.ink_on(fill), rect.center(), Align::Center));
         }
     }
-    let longest = matrix.sums.iter().flatten().map(|sum| sum.value).fold(0.0, f64::max);
     for (axis, sum) in (0..2).flat_map(|axis| matrix.sums[axis].iter().map(move |sum| (axis, sum))) {
         let mut reach = place(sum);
         (reach.min[axis], reach.max[axis]) = (grid.max[axis] + GAP, grid.max[axis] + MARGIN);
         let mut bar = Rect::from_min_max(reach.min, reach.max - Vec2::splat(gap));
-        bar.max[axis] = bar.min[axis] + stage.snap((MARGIN - GAP) * (sum.value / longest) as f32).max(stage.pixel);
+        bar.max[axis] =
+            bar.min[axis] + stage.snap((MARGIN - GAP) * (sum.value / matrix.highest_sum) as f32).max(stage.pixel);
         let fill = faded_unless(sum.is_chosen, theme.neutral, stage);
         scene.add(Outline::Box(bar), fill, Target::Subject(sum.subject.clone()), Outline::Box(reach));
     }
@@ -83,7 +89,6 @@ pub fn layout(stage: &Stage<'_>, matrix: &Matrix, size: Vec2) -> Scene {
     let placement = Placement::Straight { anchor, align: Align::Center, angle };
     scene.labels.push(Label { placement, ..label(rows, anchor, Align::Center) });
     scene.labels.push(label(columns, pos2(grid.center().x, top - 22.0), Align::Center));
-    scene.labels.push(label("sum", grid.max + vec2(GAP, GAP + 7.0), Align::Min));
     let legend_width = legend.labels.iter().map(|it| it.middle().x + it.width() / 2.0).fold(0.0, f32::max);
     let legend_left = (grid.center().x - legend_width / 2.0).min(size.x - legend_width).max(0.0);
     scene.append(legend, vec2(legend_left, grid.bottom() + MARGIN + GAP).round());

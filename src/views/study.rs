@@ -116,9 +116,11 @@ impl Study {
         clusters.iter_mut().for_each(|one| one.longest = longest);
         let longest = timelines.iter().map(|one| one.window.length()).max().unwrap_or(0);
         timelines.iter_mut().for_each(|one| one.reach = longest);
-        let highest: Vec<_> = matrices.iter().map(|one| (one.exchange, one.highest)).collect();
+        let ends: Vec<_> = matrices.iter().map(|one| (one.exchange, one.highest, one.highest_sum)).collect();
         for one in matrices {
-            one.highest = highest.iter().filter(|other| other.0 == one.exchange).fold(0.0, |most, it| it.1.max(most));
+            for &(.., highest, sum) in ends.iter().filter(|other| other.0 == one.exchange) {
+                (one.highest, one.highest_sum) = (one.highest.max(highest), one.highest_sum.max(sum));
+            }
         }
     }
 
@@ -135,7 +137,7 @@ impl Study {
             Self::HeatMap(study) => ranks::heat_map(stage, study, size),
             Self::Clusters(study) => ranks::clusters(stage, study, size),
             Self::Scaling(study) => scaling::layout(stage, study, size),
-            Self::Timeline(timeline) => timeline.figure(stage, size),
+            Self::Timeline(timeline) => timeline.figure(stage, size, None),
             Self::Matrix(study) => matrix::layout(stage, study, size),
         }
     }

@@ -24,7 +24,9 @@ pub struct Matrix {
     pub cells: Vec<Cell>,
     /// The sums of the rows, and those of the columns. A cell of these has its place in both `from` and `to`.
     pub sums: [Vec<Cell>; 2],
+    /// The ends of its scales, which it may share with others.
     pub highest: f64,
+    pub highest_sum: f64,
 }
 
 pub struct Cell {
@@ -97,10 +99,12 @@ impl Matrix {
         let row = |at: usize| cell(at, at, values[at * count..][..count].iter().sum(), words(&names[at], "any rank"));
         let column = |at: usize| cell(at, at, values[at..].iter().step_by(count).sum(), words("any rank", &names[at]));
         let grouping = if group_size > 1 { format!(", {} to a row", counted(group_size, "rank")) } else { "".into() };
+        let sums: [Vec<Cell>; 2] = [(0..count).filter_map(row).collect(), (0..count).filter_map(column).collect()];
         Ok(Self {
             title: format!("{} {what}{scope}{grouping}", unit.format(total)),
             first_ranks: ranks.iter().copied().step_by(group_size).collect(),
-            sums: [(0..count).filter_map(row).collect(), (0..count).filter_map(column).collect()],
+            highest_sum: sums.iter().flatten().map(|sum| sum.value).fold(0.0, f64::max),
+            sums,
             highest: values.iter().copied().fold(0.0, f64::max),
             cells,
             exchange,

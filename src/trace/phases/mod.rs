@@ -149,9 +149,7 @@ impl Phases {
             });
         }
         if cores.is_empty() {
-            let lively = Signal::of_activity(calls.iter().map(|call| call.start), &window).lively_stretches();
-            let long = lively.into_iter().filter(|stretch| length(stretch) >= 0.05 * length(&window));
-            cores.push(Phase { span: long.reduce(Span::hull).unwrap_or(window), kind: Kind::Irregular });
+            cores.push(Phase { span: busy_stretch(&calls, window), kind: Kind::Irregular });
         }
         Ok(Self { all: with_the_rest(cores, window), track, flushes })
     }
@@ -180,14 +178,30 @@ impl Phases {
     }
 }
 
-/// The first thread, and then others, in case that one only hands out work or waits.
+/// Where most calls start, and all that is lively around it.
+fn busy_stretch(calls: &[Call], window: Span) -> Span {
+    let lively = Signal::of_activity(calls.iter().map(|call| call.start), &window).lively_stretches();
+    let most = calls.get(calls.len() / 10).map(|first| Span::new(first.start, calls[calls.len() * 9 / 10].start));
+    let belongs = |stretch: &Span| {
+        length(stretch) >= 0.05 * length(&window) || most.is_some_and(|most| most.within(*stretch).length() > 0)
+    };
+    let hull = lively.into_iter().filter(belongs).reduce(Span::hull);
+    hull.filter(|hull| length(hull) >= 0.05 * length(&window)).unwrap_or(window)
+}
+
+/// The first thread, and then others, in case that one only hands out work or waits. If it does next to nothing, as a
+/// watchdog does, its pace is not the program's, and it comes last.
 fn leading_tracks(trace: &Trace) -> Vec<usize> {
-    let mut tracks: Vec<usize> =
-        (0..trace.tracks.len()).filter(|&track| !trace.tracks[track].times.is_empty()).collect();
+    let steps = |track: &usize| trace.tracks[*track].times.len();
+    let mut tracks: Vec<usize> = (0..trace.tracks.len()).filter(|track| steps(track) > 0).collect();
     let (first, last) = (tracks.first().copied(), tracks.last().copied());
+    let busiest = tracks.iter().map(steps).max().unwrap_or(0);
     tracks.retain(|&track| Some(track) != first && Some(track) != last);
-    tracks.sort_by_key(|&track| std::cmp::Reverse(trace.tracks[track].times.len()));
-    first.into_iter().chain(tracks.into_iter().take(2)).chain(last.filter(|_| last != first)).collect()
+    tracks.sort_by_key(|track| std::cmp::Reverse(steps(track)));
+    let mut leading: Vec<usize> =
+        first.into_iter().chain(tracks.into_iter().take(2)).chain(last.filter(|_| last != first)).collect();
+    leading.sort_by_key(|track| 100 * steps(track) < busiest);
+    leading
 }
 
 /// Names what lies around and between. A sliver is left out.

@@ -184,7 +184,14 @@ impl Search<'_> {
         let (first, last) = (iterations.first()?.start, iterations.last()?.end);
         let counted = markers.iter().take(iterations.len()).map(|&call| &self.calls[call]);
         let inside: f64 = counted.filter(|call| stride == 1 && !call.is_mpi).map(Call::length).sum();
-        (iterations.len() >= 3).then(|| Found { marker: None, filling: inside / (last - first) as f64, iterations })
+        // A burst beside a long pause is no loop that lasts for both.
+        let is_burst = 10.0 * median(iterations.iter().map(length)) * (iterations.len() as f64) < (last - first) as f64
+            && 2 * within(self.calls, &Span::new(first, last)).len() <= self.calls.len();
+        (iterations.len() >= 3 && !is_burst).then(|| Found {
+            marker: None,
+            filling: inside / (last - first) as f64,
+            iterations,
+        })
     }
 }
 

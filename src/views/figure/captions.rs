@@ -133,12 +133,13 @@ pub fn legend(plates: &[Plate], panels: &[Drawn], paper: &Paper, width: f32) -> 
     let used: HashSet<_> = plates.iter().zip(panels).flat_map(nodes).collect();
     let colours = |position: usize, width: f32| {
         let plate = &plates[position];
+        if let Some(crate::views::Study::Matrix(matrix)) = &plate.study {
+            return Some(crate::views::matrix::key(&plate.stage(paper), matrix, width));
+        }
         let has_own_colours = match plate.view {
             View::Polymetric => plate.picture.box_colour.is_some(),
             View::Timeline => plate.picture.shading.colouring() == crate::query::Colouring::Change,
-            view => {
-                [View::Flow, View::Ranks, View::HeatMap, View::Clusters, View::Scaling, View::Matrix].contains(&view)
-            }
+            view => [View::Flow, View::Ranks, View::HeatMap, View::Clusters, View::Scaling].contains(&view),
         };
         (!has_own_colours).then(|| legend::layout(&plate.stage(paper), width, &|colour| used.contains(&colour)))
     };

@@ -102,7 +102,13 @@ impl Job<'_> {
         let mut scene = match (plate.view, &plate.study) {
             (_, Some(study)) => {
                 let height = height.map_or(study.height(width), |height| height + TITLE_HEIGHT);
-                with_title(study.layout(stage, vec2(width, height)), stage)
+                let view = match study {
+                    crate::views::Study::Timeline(timeline) => {
+                        timeline.figure(stage, vec2(width, height), plate.overlay.as_ref())
+                    }
+                    _ => study.layout(stage, vec2(width, height)),
+                };
+                with_title(view, stage)
             }
             (view, _) if view.nests() && self.scale.part == 0.0 => {
                 let mut prose = Prose::of_size(width, LEAST_TYPE);

@@ -29,7 +29,7 @@ pub struct Overlay {
     pub pins: Vec<Pin>,
     chosen: Option<usize>,
     /// The finding whose cause is joined to its symptom.
-    linked: Option<usize>,
+    pub(super) linked: Option<usize>,
 }
 
 /// A finding's nodes in one picture. `None` is one that it lacks, or that its filters took out.

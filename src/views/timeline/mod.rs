@@ -2,6 +2,7 @@
 //!
 //! Calls that are too short to draw are summed up by colour, so that area is time at any zoom.
 
+mod badges;
 mod digest;
 mod frame;
 mod header;
@@ -19,6 +20,7 @@ pub use frame::{Frame, Viewport};
 pub use spots::{Spot, Thing};
 
 use super::axes::{TITLE_HEIGHT, add_title};
+use super::findings::Overlay;
 use super::legend::Legend;
 use super::{Scene, Stage};
 use crate::error::Result;
@@ -42,6 +44,8 @@ pub struct Timeline {
     /// The length of a figure's time axis, which it may share with others.
     pub reach: Time,
     settings: TimelineSettings,
+    /// By node of the trace, its place in the tree on show.
+    places: Arc<[Option<NodeId>]>,
     palette: Arc<Palette>,
     /// By lane.
     digests: Arc<Vec<Digest>>,
@@ -86,6 +90,7 @@ impl Timeline {
             window: traced.window(),
             reach: traced.window().length(),
             run: traced.run,
+            places: traced.places.into(),
             recoloured,
             survey,
             palette,
@@ -120,16 +125,20 @@ impl Timeline {
     }
 
     /// Its window, under a title.
-    pub fn figure(&self, stage: &Stage<'_>, size: Vec2) -> Scene {
+    pub fn figure(&self, stage: &Stage<'_>, size: Vec2, findings: Option<&Overlay>) -> Scene {
         let title = format!("The innermost call on each {}", self.lane_noun());
-        self.layout(
-            stage,
-            size,
-            &Viewport::of(Span::new(self.window.start, self.window.start + self.reach)),
-            Some(&title),
-            true,
-        )
-        .0
+        let viewport = Viewport::of(Span::new(self.window.start, self.window.start + self.reach));
+        let (mut scene, frame) = self.layout(stage, size, &viewport, Some(&title), true);
+        findings.into_iter().for_each(|findings| self.add_findings(&mut scene, stage, &frame, findings));
+        scene
+    }
+
+    /// Only if they are of its run.
+    pub fn add_findings(&self, scene: &mut Scene, stage: &Stage<'_>, frame: &Frame, findings: &Overlay) {
+        let run = &findings.diagnosis.run;
+        if *run == self.run.about.name || stage.picture.loaded.iter().all(|other| other.about.name != *run) {
+            badges::add(scene, stage, self, frame, findings);
+        }
     }
 
     fn lane_noun(&self) -> &'static str {

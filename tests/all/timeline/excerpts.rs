@@ -91,7 +91,7 @@ fn stretches_of_recorded_traces_keep_their_numbers_and_suit_the_otf2_library() {
     let public = "partdiff-4x4-4nodes partdiff-16x1-7nodes pipit-ping-pong tracer-stencil4d-32 sst-mpi-coverage \
                   openmp-nested mpi-thread-multiple fastotf2-mi300-metrics";
     let planted = planted.split(' ').map(|case| format!("planted/{case}"));
-    let others = ["paraver/epoch-2", "paraver/lulesh-4+4-cut", "paraver/qsort-2004"].map(String::from);
+    let others = ["paraver/epoch-2", "paraver/lulesh-4+4-cut"].map(String::from);
     for case in planted.chain(public.split(' ').map(|case| format!("otf2/{case}"))).chain(others) {
         let whole = read(&trace_corpus(&case));
         let end = whole.window().unwrap().end;

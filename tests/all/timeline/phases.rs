@@ -181,6 +181,14 @@ fn the_representative_stretch_has_the_efficiencies_of_most_iterations() {
 }
 
 #[test]
+fn a_burst_of_calls_beside_a_long_one_is_no_phase() {
+    let mut program = Program::new(false);
+    (0..60).for_each(|call| program.work("parse", |_| if call == 30 { 300.0 } else { 0.001 }));
+    let phases = phases(&program.steps([10.0; 40]));
+    assert_eq!(kinds(&phases), ["start-up", "iterative", "output"]);
+}
+
+#[test]
 fn a_profile_has_no_phases() {
     Folder::with(&[("stacks", "main;solve 3\n")]).refuses("phases stacks", &["stacks", "takes a trace"]);
 }
@@ -216,6 +224,8 @@ fn recorded_loops_have_their_periods_counts_and_names() {
     }
     assert_eq!(report("planted/periodic-perturbed")["phases"][1]["perturbed_iterations"], Value::from_iter(40..50));
     assert!(loops(&report("planted/aperiodic")["phases"]).is_empty());
+    // Its first thread only polls, at a pace of its own.
+    assert_ne!(report("chrome/hta-nccl")["thread"], 0);
     let partdiff = report("otf2/partdiff-4x4-1000it");
     let [found] = loops(&partdiff["phases"])[..] else { panic!("not one loop") };
     assert_eq!((&found["function"], &found["iterations"]), (&"calculate".into(), &1000.into()));

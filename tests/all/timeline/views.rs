@@ -6,6 +6,7 @@ use callscape::model::{NodeId, NodePath, Run};
 use callscape::query::timeline::{Exchange, Layer, Matrix};
 use callscape::query::{Colouring, Evaluator, Needs, Picture, Transform, ViewState, Window};
 use callscape::trace::Span;
+use callscape::views::findings::Overlay;
 use callscape::views::timeline::{Frame, Thing, Timeline, Viewport};
 use callscape::views::{Labels, Outline, Scene, Stage, Theme};
 use emath::{Vec2, pos2, vec2};
@@ -117,8 +118,9 @@ fn messages_show_when_zoomed_in_even_if_both_ends_are_out_of_view() {
 fn a_selection_is_lit_however_short_its_calls_are() {
     let send = NodePath::of_names(["main", "step", "MPI_Send"]);
     let shown = Shown::new(Program::new(false).steps([10.0; 5000]), |state| {
- without_critical_path(state); state.selection = Some(send);
-});
+        without_critical_path(state);
+        state.selection = Some(send);
+    });
     let drawn = shown.layout(Span::new(LOOP, LOOP + 5000 * 10_050_000));
     let [send, compute] =
         ["main;step;MPI_Send", "main"].map(|path| painted(&drawn, 1, shown.stage().fill(shown.node(path))));
@@ -196,4 +198,18 @@ fn both_are_figures_alone_and_in_a_comparison() {
 
     let profile = Folder::with(&[("stacks", "main;solve 3\n")]);
     profile.refuses("render stacks --view timeline -o out.svg", &["needs a trace"]);
+}
+
+#[test]
+fn a_finding_sits_on_its_ranks_with_its_cause_just_before() {
+    let finding = r#"{"findings": [{"kind": "late_sender", "path": ["main", "step", "MPI_Recv"], "ranks": [3],
+        "cause": {"path": ["main", "step", "compute"], "ranks": [2]}, "time": {"start_s": 0.33, "end_s": 0.36}}]}"#;
+    let shown = Shown::new(Program::new(false).steps([10.0; 12]), |_| {});
+    let overlay = Overlay::new(&Arc::new(serde_json::from_str(finding).unwrap()), &shown.picture, &Default::default());
+    let (mut scene, frame) = shown.layout(Span::new(LOOP, LOOP + 12 * 10_050_000));
+    shown.timeline.add_findings(&mut scene, &shown.stage(), &frame, &overlay);
+    let [symptom, cause] = [0, 1].map(|badge| scene.hits[badge].outline.middle());
+    assert!(frame.row(3).contains(symptom.y) && frame.row(2).contains(cause.y));
+    let [symptom, cause] = [symptom, cause].map(|badge| frame.time(badge.x));
+    assert!((330_000_000..360_000_000).contains(&symptom) && (symptom - cause).abs() < 3_000_000, "{symptom}, {cause}");
 }

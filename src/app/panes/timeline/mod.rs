@@ -11,9 +11,9 @@ use super::canvas::{Canvas, Gesture};
 use super::{Drawn, Pane, TOP_DOWN, walk_tree};
 use crate::app::commands::{Arrow, Command};
 use crate::app::lookup::{Lookup, or_explain};
-use crate::app::paint;
 use crate::app::session::{Session, Shown};
 use crate::app::widgets::settings_menu;
+use crate::app::{findings, paint};
 use crate::error::Result;
 use crate::model::NodeId;
 use crate::progress::Progress;
@@ -36,6 +36,7 @@ pub struct TimelinePane {
     seen: Option<(std::path::PathBuf, Span)>,
     /// Whether the pointer chose the next window here, so that it is in view already.
     has_chosen: bool,
+    finding: Option<usize>,
     /// Of the first side, from the last frame.
     frame: Option<Frame>,
 }
@@ -78,13 +79,30 @@ impl TimelinePane {
     fn follow(&mut self, sides: &[Timeline]) {
         let whole = sides.iter().map(|side| side.survey.trace.span).reduce(Span::hull).unwrap_or_default();
         let (file, window) = (&sides[0].run.about.first_file, sides[0].window);
-        if self.seen.as_ref().is_none_or(|(seen, _)| seen != file) {
-            (self.camera, self.seen) = (Camera::default(), Some((file.clone(), sides[0].survey.trace.span)));
+        let seen = self.seen.replace((file.clone(), window)).filter(|(seen, _)| seen == file).map(|(_, window)| window);
+        let is_part = window != sides[0].survey.trace.span;
+        if seen.is_none() {
+            self.camera = Camera::default();
         }
         self.camera.confine(whole);
-        let is_new = self.seen.replace((file.clone(), window)).is_some_and(|(_, seen)| seen != window);
-        if is_new && !std::mem::take(&mut self.has_chosen) && window != sides[0].survey.trace.span {
-            self.camera.reveal(window);
+        match seen {
+            None if is_part => self.camera.frame(window),
+            Some(seen) if seen != window && !std::mem::take(&mut self.has_chosen) && is_part => {
+                self.camera.reveal(window)
+            }
+            _ => {}
+        }
+    }
+
+    /// Brings the stretch of a newly chosen finding into view.
+    fn follow_finding(&mut self, session: &Session) {
+        let (Some(diagnosis), chosen) = (session.findings.diagnosis(), session.state.findings.chosen_number()) else {
+            return;
+        };
+        let is_new = std::mem::replace(&mut self.finding, chosen) != chosen;
+        let finding = chosen.filter(|_| is_new).and_then(|number| diagnosis.findings.get(number.checked_sub(1)?));
+        if let Some(time) = finding.and_then(|finding| finding.time.as_ref()) {
+            self.camera.reveal(time.span());
         }
     }
 
@@ -103,6 +121,7 @@ impl Pane for TimelinePane {
         let answer = self.sides.get(ui, session, shown, question, Question::answer);
         let sides = or_explain(ui, answer)?.clone();
         self.follow(&sides);
+        self.follow_finding(session);
 
         let canvas = Canvas::new(ui, ui.max_rect().shrink2(vec2(6.0, 4.0)), "Timeline canvas");
         let height = ((canvas.rect.height() - 22.0) / sides.len() as f32).floor().max(1.0);
@@ -116,7 +135,8 @@ impl Pane for TimelinePane {
             let size = vec2(scene.size.x, if is_last { scene.size.y - offset.y } else { height });
             let title = (shown.picture.loaded.len() > 1 || sides.len() > 1)
                 .then(|| format!("{}: {}", side.run.about.name, duration(side.survey.trace.span.length())));
-            let (own, frame) = side.layout(&stage, size, &self.camera.viewport, title.as_deref(), is_last);
+            let (mut own, frame) = side.layout(&stage, size, &self.camera.viewport, title.as_deref(), is_last);
+            findings::badges(session).iter().for_each(|findings| side.add_findings(&mut own, &stage, &frame, findings));
             // Most frames have one side, whose many marks need no copying.
             if place == 0 {
                 scene = Scene { size: scene.size, ..own }
@@ -126,9 +146,10 @@ impl Pane for TimelinePane {
             frames.push((frame, offset));
         }
         paint::scene(&ui.painter_at(canvas.rect), canvas.origin(), &scene);
+        let badge = canvas.pointed(&scene);
         for (side, (frame, offset)) in sides.iter().zip(&frames) {
             let room = Rect::from_min_size(canvas.rect.min + *offset, vec2(canvas.rect.width(), height));
-            let pointer = pointer::Pointer { ui, canvas: &canvas, stage: &stage, timeline: side, frame, room };
+            let pointer = pointer::Pointer { ui, canvas: &canvas, stage: &stage, timeline: side, frame, room, badge };
             self.has_chosen |= pointer.answer(session, &mut self.camera);
         }
         super::canvas::node_menu(&canvas.response, session);

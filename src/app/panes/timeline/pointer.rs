@@ -5,7 +5,7 @@ use eframe::egui::{CursorIcon, PointerButton, Pos2, Rect, RichText, Stroke, Stro
 use super::camera::Camera;
 use crate::app::panes::canvas::Canvas;
 use crate::app::session::Session;
-use crate::app::style;
+use crate::app::{findings, style};
 use crate::query::timeline::{duration, from_to};
 use crate::text::{clipped, printable};
 use crate::trace::Span;
@@ -20,6 +20,8 @@ pub struct Pointer<'a> {
     pub timeline: &'a Timeline,
     pub frame: &'a Frame,
     pub room: Rect,
+    /// The finding under the pointer.
+    pub badge: Option<&'a Target>,
 }
 
 impl Pointer<'_> {
@@ -44,6 +46,14 @@ impl Pointer<'_> {
         let Some(point) = point.filter(|_| !response.dragged() && !response.context_menu_opened()) else {
             return false;
         };
+        if let Some(target @ Target::Badge(badge)) = self.badge {
+            session.point_at(target.clone());
+            self.tooltip(&badge.title, &badge.details);
+            if response.clicked() {
+                findings::choose_next_of(session, &badge.numbers);
+            }
+            return false;
+        }
         let spot = self.timeline.spot(self.stage, self.frame, point - self.origin());
         spot.iter().for_each(|spot| self.explain(spot, session));
         let is_clicked = response.clicked() || response.secondary_clicked();
@@ -107,10 +117,14 @@ impl Pointer<'_> {
             let stroke = Stroke::new(1.5, self.stage.theme.accent);
             self.ui.painter().rect_stroke(outline.translate(self.origin()), 0.0, stroke, StrokeKind::Middle);
         }
+        self.tooltip(&spot.title, &spot.numbers.replace("; ", "\n"));
+    }
+
+    fn tooltip(&self, title: &str, lines: &str) {
         self.canvas.response.clone().on_hover_ui_at_pointer(|ui| {
             ui.set_max_width(ui.spacing().tooltip_width);
-            ui.label(RichText::new(printable(&clipped(&spot.title, 400))).font(style::bold(style::BODY)));
-            spot.numbers.split("; ").for_each(|line| drop(ui.weak(printable(line))));
+            ui.label(RichText::new(printable(&clipped(title, 400))).font(style::bold(style::BODY)));
+            lines.lines().for_each(|line| drop(ui.weak(printable(line))));
         });
     }
 }
