@@ -32,6 +32,7 @@ pub struct Case {
     pub(super) blame: Option<Blame>,
     pub(super) cause: OnceCell<Option<Cause>>,
     pub(super) steps: OnceCell<Option<Steps>>,
+    pub(super) slowness: OnceCell<[f64; 3]>,
     is_of_run: bool,
     row: OnceCell<Vec<f64>>,
 }

@@ -3,7 +3,7 @@
 use super::case::ranked;
 use super::subject::{greatest, mean};
 use super::work::mean_of;
-use super::{Case, Cause, Evidence};
+use super::{Case, Cause, Evidence, once};
 use crate::diagnose::features::{Fact, Trait};
 use crate::error::Result;
 use crate::model::{Class, Dimension, NodeId};
@@ -95,12 +95,20 @@ impl Evidence<'_> {
                 Some(subject.share((greatest(&times) - mean(&times)) * times.len() as f64) / case.severity)
             }
             Trait::SlowHosts => self.slow_hosts(cause).map(|hosts| hosts.len() as f64),
-            _ => self.slowness(which, cause).map(Some)?,
+            _ => {
+                let &[slowdown, work, functions] = once(&case.slowness, || self.slowness(cause))?;
+                Some(match which {
+                    Trait::Slowdown => slowdown,
+                    Trait::SlowerWork => work,
+                    _ => functions,
+                })
+            }
         })
     }
 
-    /// Holds the work of the late ranks against that of the others, function by function.
-    fn slowness(&self, which: Trait, cause: &Cause) -> Result<f64> {
+    /// Holds the work of the late ranks against that of the others, function by function. Gives their slowdown, the
+    /// part of the work that has about that slowdown, and the number of its functions.
+    fn slowness(&self, cause: &Cause) -> Result<[f64; 3]> {
         let (subject, work) = (&self.subject, self.work()?);
         let [late, usual] = [true, false].map(|wanted| {
             let is_marked = subject.ranks.iter().map(|rank| cause.ranks.binary_search(rank).is_ok() == wanted);
@@ -114,11 +122,7 @@ impl Evidence<'_> {
         let slowdown = late.iter().sum::<f64>() / whole;
         let is_alike = |(late, usual): &(&f64, &f64)| (0.5..2.0).contains(&((*late / *usual - 1.0) / (slowdown - 1.0)));
         let slower = late.iter().zip(&usual).filter(is_alike).map(|(_, usual)| usual / whole);
-        Ok(match which {
-            Trait::Slowdown => slowdown,
-            Trait::SlowerWork => slower.sum(),
-            _ => slower.filter(|part| *part >= NOTABLE).count() as f64,
-        })
+        Ok([slowdown, slower.clone().sum(), slower.filter(|part| *part >= NOTABLE).count() as f64])
     }
 
     /// Those whose ranks are the late ones, all of them and no others. `None` if hosts are not recorded.

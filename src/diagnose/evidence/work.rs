@@ -2,13 +2,14 @@
 
 use rayon::prelude::*;
 
-use super::subject::{Subject, add_to};
+use super::subject::Subject;
 use super::{Cause, Costs, Evidence, once};
 use crate::error::Result;
 use crate::model::{Combine, NodeId, Sink, Tally};
 use crate::progress::Progress;
 
 const MOST_CELLS: usize = 1 << 24;
+const LANES: usize = 16;
 const PATHS: std::ops::RangeInclusive<usize> = 64..=4096;
 
 pub struct Work {
@@ -92,14 +93,24 @@ impl Work {
     pub fn total(&self, counts: impl Fn(NodeId) -> bool) -> Vec<f64> {
         let mut sums = vec![0.0; self.ranks];
         for (_, row) in self.rows.iter().filter(|(node, _)| counts(*node)) {
-            add_to(&mut sums, &row.iter().map(|&time| time.into()).collect::<Vec<f64>>());
+            sums.iter_mut().zip(row).for_each(|(sum, &time)| *sum += f64::from(time));
         }
         sums
     }
 
     /// For each call path, the sum over the ranks with these weights.
     pub fn weighed(&self, weights: &[f64]) -> Costs {
-        let weigh = |row: &[f32]| row.iter().zip(weights).map(|(&time, weight)| f64::from(time) * weight).sum();
+        // Several sums at once do not wait for each other.
+        let weigh = |row: &[f32]| {
+            let mut sums = [0.0; LANES];
+            for (times, weights) in row.chunks(LANES).zip(weights.chunks(LANES)) {
+                sums.iter_mut()
+                    .zip(times)
+                    .zip(weights)
+                    .for_each(|((sum, &time), weight)| *sum += f64::from(time) * weight);
+            }
+            sums.iter().sum::<f64>()
+        };
         self.rows.par_iter().map(|(node, row)| (*node, weigh(row))).collect()
     }
 }
