@@ -6,10 +6,14 @@ use crate::trace::{Span, Time, Trace};
 
 /// Moments between two stored sums.
 const STRIDE: usize = 32;
+const GRID_POINTS: Time = 1 << 16;
 
 pub struct Activity {
     starts: Moments,
     ends: Moments,
+    /// The work up to each multiple of `pitch`. A wide view reads these, since its searches would all miss the cache.
+    grid: Vec<i128>,
+    pitch: Time,
     /// For each of the tracks, all its useful time.
     pub useful: Vec<Time>,
 }
@@ -56,12 +60,25 @@ impl Activity {
         };
         let (starts, ends): (Vec<Vec<Time>>, Vec<Vec<Time>>) = tracks.par_iter().map(bursts).unzip();
         let useful = starts.iter().zip(&ends).map(|(starts, ends)| (sum(ends) - sum(starts)) as Time).collect();
-        Self { starts: Moments::new(starts), ends: Moments::new(ends), useful }
+        let (starts, ends, pitch) = (Moments::new(starts), Moments::new(ends), trace.span.end / GRID_POINTS + 1);
+        let grid =
+            (0..GRID_POINTS).into_par_iter().map(|point| starts.elapsed(point * pitch) - ends.elapsed(point * pitch));
+        Self { grid: grid.collect(), starts, ends, pitch, useful }
+    }
+
+    /// The nearest at whose multiples edges are quick.
+    pub fn step_near(&self, step: Time) -> Time {
+        if step < self.pitch { step } else { (step + self.pitch / 2) / self.pitch * self.pitch }
+    }
+
+    fn worked(&self, now: Time) -> i128 {
+        let stored = self.grid.get((now / self.pitch) as usize).filter(|_| now % self.pitch == 0);
+        stored.copied().unwrap_or_else(|| self.starts.elapsed(now) - self.ends.elapsed(now))
     }
 
     /// For each stretch between neighbouring `edges`, the share of the threads that compute.
     pub fn between(&self, edges: &[Time]) -> Vec<f64> {
-        let worked: Vec<i128> = edges.iter().map(|&edge| self.starts.elapsed(edge) - self.ends.elapsed(edge)).collect();
+        let worked: Vec<i128> = edges.iter().map(|&edge| self.worked(edge)).collect();
         let share = |(worked, edges): (&[i128], &[Time])| {
             (worked[1] - worked[0]) as f64 / ((edges[1] - edges[0]).max(1) as f64 * self.useful.len() as f64)
         };

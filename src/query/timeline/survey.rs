@@ -11,8 +11,15 @@ use crate::progress::Progress;
 use crate::trace::phases::Phases;
 use crate::trace::{Envelope, NONE, Span, Time, Trace};
 
-/// Sends that share one latest arrival.
-const BATCH: usize = 128;
+const BATCH: usize = 32;
+
+/// Some sends that follow each other.
+struct Batch {
+    /// From the first one's start to the latest arrival.
+    span: Span,
+    /// The latest arrival of this batch and all before it.
+    reach: Time,
+}
 
 pub struct Survey {
     pub trace: Arc<Trace>,
@@ -24,8 +31,8 @@ pub struct Survey {
     pub critical: Vec<Vec<Span>>,
     pub has_waits: bool,
     pub has_messages: bool,
-    /// By lane and batch of sends.
-    arrivals: Vec<Vec<Time>>,
+    /// By lane.
+    batches: Vec<Vec<Batch>>,
 }
 
 #[derive(Clone, Copy)]
@@ -60,7 +67,7 @@ impl Survey {
             activity: Activity::new(trace, &tracks),
             critical: vec![Vec::new(); tracks.len()],
             has_messages: trace.matching().matched_messages() > 0,
-            arrivals: Vec::new(),
+            batches: Vec::new(),
             tracks,
             phases,
             has_waits,
@@ -68,12 +75,16 @@ impl Survey {
         for segment in trace.critical_path().iter().filter(|_| has_waits) {
             survey.lane_of(segment.track).into_iter().for_each(|lane| survey.critical[lane].push(segment.span));
         }
-        let arrivals = |lane: usize| {
-            let (survey, sends) = (&survey, trace.tracks[survey.tracks[lane]].sends.len());
-            let latest = |batch| survey.batch(lane, batch).map(|message| message.span.end).max().unwrap_or(Time::MIN);
-            (0..sends.div_ceil(BATCH)).map(latest).collect()
+        let batches = |lane: usize| {
+            let (track, mut reach) = (&trace.tracks[survey.tracks[lane]], Time::MIN);
+            let batch = |number: usize| {
+                let end = survey.batch(lane, number).map(|message| message.span.end).max().unwrap_or(Time::MIN);
+                reach = reach.max(end);
+                Batch { span: Span::new(track.span_of_call(track.sends[number * BATCH].started).start, end), reach }
+            };
+            (0..track.sends.len().div_ceil(BATCH)).map(batch).collect()
         };
-        survey.arrivals = (0..survey.tracks.len()).into_par_iter().map(arrivals).collect();
+        survey.batches = (0..survey.tracks.len()).into_par_iter().map(batches).collect();
         Ok(Arc::new(survey))
     }
 
@@ -94,9 +105,9 @@ impl Survey {
 
     /// Those from one lane to any that are on their way at some time in `span`.
     pub fn messages(&self, lane: usize, span: Span) -> impl Iterator<Item = Message> {
-        let track = &self.trace.tracks[self.tracks[lane]];
-        let sent = track.sends.partition_point(|send| track.span_of_call(send.started).start <= span.end);
-        let batches = (0..sent.div_ceil(BATCH)).filter(move |&batch| self.arrivals[lane][batch] >= span.start);
+        let own = &self.batches[lane];
+        let near = own.partition_point(|it| it.reach < span.start)..own.partition_point(|it| it.span.start <= span.end);
+        let batches = near.filter(move |&batch| own[batch].span.end >= span.start);
         let all = batches.flat_map(move |batch| self.batch(lane, batch));
         all.filter(move |message| message.span.start <= span.end && message.span.end >= span.start)
     }

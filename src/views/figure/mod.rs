@@ -25,7 +25,6 @@ use crate::progress::Progress;
 use crate::query::recipe::Recipe;
 use crate::query::{Evaluator, ViewState};
 use captions::Captions;
-use plates::Plate;
 
 const COLUMN_GAP: f32 = 16.0;
 const ROW_GAP: f32 = 12.0;

@@ -2,18 +2,18 @@
 
 use std::ops::Range;
 
-use emath::{Rangef, Rect, Vec2};
+use emath::{Rangef, Rect};
 
 use super::Timeline;
 use super::header::{self, AXIS_HEIGHT, BAND_HEIGHT};
-use crate::query::timeline::Layer;
+use crate::query::timeline::{Layer, Message};
 use crate::trace::{Span, Time};
 use crate::views::Stage;
 
 /// The heights of a row. Where lanes would be thinner, several share one.
 pub const ROW_HEIGHTS: Rangef = Rangef { min: 4.0, max: 40.0 };
-/// Rows times columns in which single calls are drawn.
-const MOST_CELLS: f32 = 20_000.0;
+/// About as many shapes are drawn for calls.
+const MOST_SHAPES: f32 = 12_000.0;
 
 /// The part of a trace in view.
 #[derive(Clone, Debug, PartialEq)]
@@ -44,6 +44,10 @@ pub struct Frame {
     pub pitch: f32,
     pub pixel: f32,
     points_per_time: f64,
+    /// The shortest call that is drawn by itself, and the length of the cells in which shorter ones are summed up.
+    pub(super) grain: [Time; 2],
+    /// Unless they are hidden, or too many.
+    pub(super) messages: Option<Vec<Message>>,
 }
 
 impl Frame {
@@ -76,7 +80,9 @@ impl Frame {
         let pitch = ROW_HEIGHTS.clamp(height / rows.len() as f32);
         let whole_pixels = (pitch / stage.pixel).floor() * stage.pixel;
         let pitch = if whole_pixels > 0.85 * pitch { whole_pixels } else { pitch };
-        Self {
+        let mut frame = Self {
+            grain: [1; 2],
+            messages: None,
             span: viewport.span,
             plot: Rect::from_x_y_ranges(across, top..=stage.snap(top + pitch * rows.len() as f32)),
             points_per_time: f64::from(across.span()) / viewport.span.length() as f64,
@@ -88,7 +94,9 @@ impl Frame {
             rows,
             lanes_per_row,
             pitch,
-        }
+        };
+        (frame.grain, frame.messages) = (frame.grain_for(timeline), super::links::messages(timeline, &frame));
+        frame
     }
 
     /// All that shares the time axis.
@@ -146,10 +154,16 @@ impl Frame {
         self.snap((0.14 * self.pitch).clamp(1.0, 2.6)).max(self.pixel)
     }
 
-    /// The shortest call that is drawn by itself, and the length of the cells in which shorter ones are summed up.
-    pub(super) fn grain(&self) -> [Time; 2] {
-        let size: Vec2 = self.plot.size();
-        let least = (size.x * self.rows.len() as f32 / MOST_CELLS).max(1.2 * self.pixel.max(0.6));
-        [least, (3.0 * least).max(5.0)].map(|points| self.duration(points).max(1))
+    fn grain_for(&self, timeline: &Timeline) -> [Time; 2] {
+        let (finest, all_rows) = (1.2 * self.pixel.max(0.6), self.plot.width() * self.rows.len() as f32);
+        let mut steps = 0;
+        let has_few_steps = |&lane: &usize| {
+            steps += timeline.track(lane).steps_in(self.span).len();
+            steps as f32 <= MOST_SHAPES
+        };
+        // A cell has three or four bands.
+        let cell = (3.5 * all_rows / MOST_SHAPES).max(5.0);
+        let is_fine = all_rows / finest <= MOST_SHAPES / 2.0 || self.rows.iter().all(has_few_steps);
+        if is_fine { [finest, 5.0] } else { [cell; 2] }.map(|points| self.duration(points).max(1))
     }
 }

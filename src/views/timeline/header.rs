@@ -78,7 +78,7 @@ fn add_axis(scene: &mut Scene, stage: &Stage<'_>, frame: &Frame) {
 
 fn add_signal(scene: &mut Scene, stage: &Stage<'_>, timeline: &Timeline, frame: &Frame, room: Rect) {
     scene.fill(Outline::Box(frame.rect(timeline.survey.trace.span, room.y_range())), stage.theme.panel);
-    let step = frame.duration((room.width() / 700.0).max(frame.pixel)).max(1);
+    let step = timeline.survey.activity.step_near(frame.duration((room.width() / 700.0).max(frame.pixel)).max(1));
     let grid = frame.span.start.div_euclid(step)..=frame.span.end.div_euclid(step) + 1;
     let edges: Vec<Time> = grid.map(|edge| edge * step).collect();
     let tops = timeline.survey.activity.between(&edges).into_iter();
@@ -120,10 +120,12 @@ fn add_iterations(scene: &mut Scene, stage: &Stage<'_>, frame: &Frame, band: Rec
     let ([usual, representative, perturbed], all) = (iteration_fills(stage.theme), &found.iterations);
     let is_dense = found.period < frame.duration(4.0);
     let mut next = all.partition_point(|iteration| iteration.end <= frame.span.start);
-    let mut special = Vec::new();
+    let (mut special, most_joined) =
+        (Vec::new(), if is_dense { 2 * frame.duration(4.0) / found.period.max(1) } else { 0 } as usize);
     while let Some(&first) = all.get(next).filter(|iteration| iteration.start < frame.span.end) {
         let (start, reach) = (next, first.start + frame.duration(4.0));
-        next += 1 + if is_dense { all[next + 1..].partition_point(|iteration| iteration.end <= reach) } else { 0 };
+        let near = &all[next + 1..all.len().min(next + 1 + most_joined)];
+        next += 1 + near.partition_point(|iteration| iteration.end <= reach);
         let cell = frame.rect(first.hull(all[next - 1]), band.y_range());
         let slow = found.perturbed.get(found.perturbed.partition_point(|&slow| slow < start)).filter(|&&at| at < next);
         if is_dense {

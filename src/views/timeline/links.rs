@@ -46,13 +46,15 @@ pub fn line_of(message: &Message, frame: &Frame) -> Option<[Pos2; 2]> {
     clipped(frame, [(message.span.start, from), (message.span.end, to)])
 }
 
-pub fn message_colour(stage: &Stage<'_>) -> ecolor::Color32 {
+fn message_colour(stage: &Stage<'_>) -> ecolor::Color32 {
     mix(stage.theme.text, stage.theme.canvas, 0.3)
 }
 
-pub fn add_messages(scene: &mut Scene, stage: &Stage<'_>, frame: &Frame, messages: &[Message]) {
+pub fn add_messages(scene: &mut Scene, stage: &Stage<'_>, frame: &Frame) {
     let (colour, dot) = (message_colour(stage), Vec2::splat((0.22 * frame.pitch).clamp(2.0, 4.0)));
-    for (message, points) in messages.iter().filter_map(|message| Some((message, line_of(message, frame)?))) {
+    for (message, points) in
+        frame.messages.iter().flatten().filter_map(|message| Some((message, line_of(message, frame)?)))
+    {
         scene.strokes.push(Line { points: points.into(), width: if stage.is_figure { 0.5 } else { 0.8 }, colour });
         if frame.span.contains(message.span.end) && frame.lanes.contains(&message.lanes[1]) {
             scene.fill(Outline::Pill(Rect::from_center_size(points[1], dot)), colour);

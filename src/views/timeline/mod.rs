@@ -107,12 +107,7 @@ impl Timeline {
     }
 
     fn walk(&self, lane: usize, frame: &Frame, tell: impl FnMut(Piece<'_>)) {
-        self.digests[lane].walk(
-            Reader::new(&self.survey, &self.palette.sorting, lane),
-            frame.span,
-            frame.grain(),
-            tell,
-        );
+        self.digests[lane].walk(Reader::new(&self.survey, &self.palette.sorting, lane), frame.span, frame.grain, tell);
     }
 
     /// What suits it on a page of this width.
@@ -160,13 +155,12 @@ impl Timeline {
         let above = |foot: f32| {
             let frame =
                 Frame::new(stage, self, Rect::from_min_max(pos2(0.0, top), pos2(size.x, size.y - foot)), viewport);
-            let messages = links::messages(self, &frame);
-            (self.key(stage, &frame, messages.as_ref().map(Vec::len), size.x), frame, messages)
+            (self.key(stage, &frame, size.x), frame)
         };
-        let (mut key, mut frame, mut messages) = above(if has_key { KEY_HEIGHT } else { 0.0 });
+        let (mut key, mut frame) = above(if has_key { KEY_HEIGHT } else { 0.0 });
         // On screen the rows must not jump as the key's words change, so there it keeps to one line.
         if stage.is_figure && key.size.y > KEY_HEIGHT {
-            (key, frame, messages) = above(key.size.y + 4.0);
+            (key, frame) = above(key.size.y + 4.0);
         } else if !stage.is_figure {
             key.labels.retain(|label| label.middle().y < KEY_HEIGHT - 4.0);
             key.marks.retain(|mark| mark.outline.middle().y < KEY_HEIGHT - 4.0);
@@ -174,7 +168,7 @@ impl Timeline {
         header::add(&mut scene, stage, self, &frame);
         lanes::add(&mut scene, stage, self, &frame);
         links::add_critical_path(&mut scene, stage, self, &frame);
-        links::add_messages(&mut scene, stage, &frame, &messages.unwrap_or_default());
+        links::add_messages(&mut scene, stage, &frame);
         if stage.is_figure {
             scene.size.y = frame.plot.bottom() + 4.0 + key.size.y;
         }
@@ -184,8 +178,7 @@ impl Timeline {
         (scene, frame)
     }
 
-    /// `messages` is how many are drawn, unless there are too many.
-    fn key(&self, stage: &Stage<'_>, frame: &Frame, messages: Option<usize>, width: f32) -> Scene {
+    fn key(&self, stage: &Stage<'_>, frame: &Frame, width: f32) -> Scene {
         let (theme, survey, mut key) = (stage.theme, &self.survey, Legend::new(stage.theme, width));
         let shows = |layer, exists: bool| exists && self.settings.shows(layer);
         if !survey.trace.gaps.is_empty() {
@@ -205,7 +198,7 @@ impl Timeline {
         if shows(Layer::CriticalPath, survey.has_waits) {
             key.add_underlined(theme.neutral, theme.text, "critical path");
         }
-        match messages.filter(|_| survey.has_messages) {
+        match frame.messages.as_ref().map(Vec::len).filter(|_| survey.has_messages) {
             Some(1..) => key.add_note("—•", "message"),
             None if shows(Layer::Messages, survey.has_messages) && !stage.is_figure => {
                 key.add_note("—•", "zoom in for messages")

@@ -99,8 +99,8 @@ impl Timeline {
             let along = ((point - from).dot(to - from) / from.distance_sq(to)).clamp(0.0, 1.0);
             point.distance(from.lerp(to, along))
         };
-        let messages = links::messages(self, frame)?.into_iter();
-        let near = messages.filter_map(|message| Some((distance(links::line_of(&message, frame)?), message)));
+        let messages = frame.messages.iter().flatten();
+        let near = messages.filter_map(|message| Some((distance(links::line_of(message, frame)?), message)));
         let (_, message) = near.filter(|(distance, _)| *distance < 2.5).min_by(|a, b| a.0.total_cmp(&b.0))?;
         let ([from, to], envelope) = (message.lanes.map(|lane| self.describe(lane)), message.envelope);
         let size = Unit::new("bytes").format(envelope.bytes as f64);

@@ -103,6 +103,9 @@ proptest! {
         prop_assert!(scene.strokes.iter().all(|line| line.points.iter().all(|&at| room.contains(at))));
         let [balance, communication] = callscape::trace::phases::efficiencies(&survey.trace, &[span]);
         prop_assert!((survey.activity.during(span) - balance * communication).abs() < 1e-9);
+        let stored = Span::new(0, survey.activity.step_near(span.end));
+        let [balance, communication] = callscape::trace::phases::efficiencies(&survey.trace, &[stored]);
+        prop_assert!((survey.activity.during(stored) - balance * communication).abs() < 1e-9);
     }
 }
 
