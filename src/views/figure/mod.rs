@@ -69,7 +69,9 @@ impl Figure {
         let (margin, width) = (paper.margin, paper.width - 2.0 * paper.margin);
         let is_wide =
             plates.len() == 2 && paper.height.is_none() && plates.iter().any(|it| it.view == View::Polymetric);
-        let natural = if width < LEAST_FOR_TWO * if is_wide { 2.0 } else { 1.0 } { 1 } else { 2 };
+        // Timelines are read against each other along their axes.
+        let has_timeline = plates.iter().any(|plate| plate.view == View::Timeline);
+        let natural = if has_timeline || width < LEAST_FOR_TWO * if is_wide { 2.0 } else { 1.0 } { 1 } else { 2 };
         let columns = recipe.columns.map_or(natural, |columns| columns.max(1) as usize).min(plates.len());
         let panel_width = |count: usize| ((width - COLUMN_GAP * (count - 1) as f32) / count as f32).floor();
         if panel_width(columns) < paper::LEAST_WIDTH {
