@@ -52,6 +52,8 @@ shoot four-views '0 h' assets/example --colour class --theme light
 shoot clusters :clusters assets/example/heat-slow --cluster 2 --colour rest --theme light
 
 shoot difference h assets/example/heat-tuned --baseline assets/example/heat-slow --theme dark
+shoot findings period assets/example/heat-slow --theme light
+shoot timeline '' assets/example-trace --between 0.1777..0.268 --theme dark
 
 corpus=../shared/corpus/profiles
 shoot waiting 'h 7' $corpus/cube/tealeaf-waitstates-baseline --metric waiting --colour imbalance --theme dark \
