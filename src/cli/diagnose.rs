@@ -12,7 +12,7 @@ use crate::error::{Error, Result};
 use crate::export::write_atomically;
 use crate::model::Tree;
 use crate::progress::Progress;
-use crate::query::{DiagnosisSettings, Needs};
+use crate::query::{DiagnosisSettings, Measure, Needs};
 use crate::text::{clipped, counted, listed, percent, printable};
 
 const WIDTH: usize = 110;
@@ -98,7 +98,7 @@ pub fn run(arguments: &DiagnoseArguments) -> Result<()> {
         Some(format) => arguments.table.write(format, &table(&diagnosis)),
         None if arguments.json => output::print_json(&diagnosis),
         None => output::print(|out| {
-            write_text(out, &diagnosis, opened.measure.tree())?;
+            write_text(out, &diagnosis, &opened.measure)?;
             if arguments.show_search { write_search(out, &diagnosis) } else { Ok(()) }
         }),
     }
@@ -140,8 +140,7 @@ fn place(tree: &Tree, place: &Place, has_ranks: bool) -> String {
     format!("{}{}", if path.is_empty() { "outside the recorded calls" } else { &path }, ranks.unwrap_or_default())
 }
 
-fn write_finding(out: &mut Out, number: usize, finding: &Finding, tree: &Tree) -> io::Result<()> {
-    let has_ranks = finding.ranks.iter().chain(finding.cause.iter().flat_map(|it| &it.ranks)).any(|&rank| rank > 0);
+fn write_finding(out: &mut Out, number: usize, finding: &Finding, tree: &Tree, has_ranks: bool) -> io::Result<()> {
     let doubt = finding.confidence.filter(|it| *it < 1.0).map(|it| format!(", confidence {it}")).unwrap_or_default();
     let title = format!("{} ({} of all time{doubt})", finding.title, percent(finding.severity));
     writeln!(out)?;
@@ -159,13 +158,18 @@ fn write_finding(out: &mut Out, number: usize, finding: &Finding, tree: &Tree) -
     lines.into_iter().try_for_each(|(name, text)| paragraph(out, &format!("   {name:<9} "), &text.unwrap_or_default()))
 }
 
-fn write_text(out: &mut Out, diagnosis: &Diagnosis, tree: &Tree) -> io::Result<()> {
+fn write_text(out: &mut Out, diagnosis: &Diagnosis, measure: &Measure) -> io::Result<()> {
+    let (tree, has_ranks) = (measure.tree(), measure.series.runs().any(|run| run.locations().ranks().len() > 1));
     let found =
         if diagnosis.findings.is_empty() { "no findings".into() } else { counted(diagnosis.findings.len(), "finding") };
     let tested = format!("{} tested", diagnosis.search.len());
     writeln!(out, "{}", printable(&format!("{}: {found} ({} search, {tested})", diagnosis.run, diagnosis.strategy)))?;
     paragraph(out, "", &diagnosis.notes.join(" "))?;
-    diagnosis.findings.iter().zip(1..).try_for_each(|(finding, number)| write_finding(out, number, finding, tree))?;
+    diagnosis
+        .findings
+        .iter()
+        .zip(1..)
+        .try_for_each(|(finding, number)| write_finding(out, number, finding, tree, has_ranks))?;
 
     let share = |finding: &Finding| format!("  {:>6}  ", percent(finding.severity));
     if !diagnosis.improvements.is_empty() {

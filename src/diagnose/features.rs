@@ -52,6 +52,7 @@ features! {
         Share "share" Share,
         Seconds "seconds" Seconds,
         Computation "computation" Share,
+        OwnWork "own_work" Share,
         Mpi "mpi" Share,
         PointToPoint "point_to_point" Share,
         Collective "collective" Share,
@@ -84,6 +85,7 @@ features! {
         HasMpi "has_mpi" Flag,
         HasWaits "has_waits" Flag,
         WorkShare "work_share" Share,
+        ByteTime "byte_time" Seconds,
         CheapestVisit "cheapest_visit" Seconds,
     }
 }

@@ -1,6 +1,6 @@
 //! Turns a group of symptoms into a finding.
 
-use super::catalog::{Piece, Report};
+use super::catalog::{Blame, Piece, Report};
 use super::evidence::{Evidence, ranked};
 use super::features::Style;
 use super::grouping::{Group, Suspect};
@@ -63,7 +63,7 @@ fn with_shares(places: impl Iterator<Item = (String, f64)>) -> Vec<String> {
 }
 
 fn on_ranks(evidence: &Evidence<'_>, ranks: &[u32]) -> String {
-    match (ranks.len(), evidence.subject.ranks.len()) {
+    match (ranks.len(), evidence.subject.run.locations().ranks().len()) {
         (0, _) | (_, 1) => String::new(),
         (some, all) if some == all => " on all ranks".into(),
         _ => format!(" on {}", ranks.iter().copied().collect::<RankSet>().describe()),
@@ -72,12 +72,18 @@ fn on_ranks(evidence: &Evidence<'_>, ranks: &[u32]) -> String {
 
 fn word(evidence: &Evidence<'_>, suspect: &Suspect<'_, '_>, name: &str) -> Result<String> {
     let (tree, case, cause) = (evidence.subject.tree(), &suspect.symptom().case, suspect.cause);
+    let subject = &evidence.subject;
     let with_share = |text: String, share: f64| format!("{text} ({})", percent(share));
     Ok(match name {
         "path" if suspect.node == NodeId::ROOT => "the end of the run".into(),
         "path" => short_path(tree, suspect.node),
         "on_ranks" => on_ranks(evidence, &evidence.ranks(case)?),
-        "cause" => cause.map_or("the code before it".into(), |cause| label(tree, cause.node)),
+        "cause" => cause.map_or("the code before it".into(), |cause| {
+            let is_call = |callee: NodeId| subject.class(callee).is_mpi() || subject.own_code(callee) == callee;
+            let is_traced = suspect.rule().cause != Some(Blame::Caller) && cause.node != NodeId::ROOT;
+            let is_part = is_traced && cause.is_own && tree.children(cause.node).any(is_call);
+            label(tree, cause.node) + if is_part { "'s own code" } else { "" }
+        }),
         "on_cause_ranks" => on_ranks(evidence, cause.map_or(&[], |cause| &cause.ranks)),
         "causes" => {
             let parts = cause.iter().flat_map(|cause| &cause.parts).filter(|(_, part)| *part >= LEAST_LISTED);

@@ -119,7 +119,11 @@ impl Evidence<'_> {
         match quantity {
             Quantity::Share => self.scaled(main, |node| subject.worth(node)).map(Some),
             Quantity::Seconds => subject.second().map(|second| self.scaled(main, |_| second)).transpose(),
-            Quantity::Computation => self.computation().map(Some),
+            Quantity::Computation => self.computation(|node| subject.worth(node)).map(Some),
+            Quantity::OwnWork => {
+                let all: f64 = subject.own(main)?.iter().sum();
+                self.computation(|_| if all > 0.0 { 1.0 / all } else { 0.0 }).map(Some)
+            }
             Quantity::Mpi => calls(communicates),
             Quantity::PointToPoint => calls(|class| class == Class::MpiPointToPoint),
             Quantity::Collective => calls(|class| class == Class::MpiCollective),
@@ -148,9 +152,9 @@ impl Evidence<'_> {
     }
 
     /// The program's own work, without the frames that only stand for idling.
-    fn computation(&self) -> Result<Column> {
+    fn computation(&self, worth: impl Fn(NodeId) -> f64) -> Result<Column> {
         let (subject, idle) = (&self.subject, self.basic("idle")?);
-        let worth = |node| if subject.class(node) == Class::Computation { subject.worth(node) } else { 0.0 };
+        let worth = |node| if subject.class(node) == Class::Computation { worth(node) } else { 0.0 };
         let mut column = self.scaled(subject.run.main_metric(), worth)?;
         for node in idle.with_members(idle.support().iter().copied()) {
             column.own.get_mut(node.index()).into_iter().for_each(|value| *value = 0.0);

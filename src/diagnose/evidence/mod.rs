@@ -30,7 +30,7 @@ pub use judging::Judgement;
 pub use others::Others;
 pub use subject::Subject;
 
-use super::catalog::{Catalog, Rule, Symbol};
+use super::catalog::{Blame, Catalog, Rule, Symbol};
 use super::features::Style;
 use crate::error::Result;
 use crate::model::NodeId;
@@ -49,6 +49,7 @@ pub struct Evidence<'a> {
     /// The nodes whose frames are in any group of functions.
     grouped: OnceCell<Vec<NodeId>>,
     work: OnceCell<Work>,
+    of_all_ranks: OnceCell<Box<Self>>,
     phases: OnceCell<Option<Phases>>,
     in_phases: OnceCell<Vec<(super::Stretch, Rc<Self>)>>,
 }
@@ -89,8 +90,17 @@ fn once<T>(cell: &OnceCell<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
 
 impl<'a> Evidence<'a> {
     pub fn new(catalog: &'a Catalog, subject: Subject, others: &'a Others, progress: &'a Progress) -> Self {
-        let (columns, grouped, work, phases, in_phases) = Default::default();
-        Self { catalog, subject, progress, others, columns, grouped, work, phases, in_phases }
+        let (columns, grouped, work, of_all_ranks, phases, in_phases) = Default::default();
+        Self { catalog, subject, progress, others, columns, grouped, work, of_all_ranks, phases, in_phases }
+    }
+
+    /// The evidence on a case's cause. Those that the chosen ranks wait for need not be among them.
+    fn around_cause(&self, case: &Case) -> Result<&Self> {
+        if self.cause(case)?.is_none() || self.subject.chosen.is_none() || case.blame != Some(Blame::Delay) {
+            return Ok(self);
+        }
+        let of_all = |subject| Box::new(Self::new(self.catalog, subject, self.others, self.progress));
+        Ok(once(&self.of_all_ranks, || Subject::new(self.subject.run.clone(), None).map(of_all))?)
     }
 
     /// Of the case's call paths together.

@@ -14,6 +14,8 @@ pub const COUNTLESS: f64 = 1e15;
 const FREQUENT: f64 = 0.01;
 /// Of the usual rank's work. Less is no function to compare ranks by.
 const NOTABLE: f64 = 0.05;
+/// How much slower than its quick messages a busy network may be.
+const CONTENTION: f64 = 4.0;
 
 impl Evidence<'_> {
     pub(super) fn fact(&self, fact: Fact) -> Result<Option<f64>> {
@@ -29,6 +31,10 @@ impl Evidence<'_> {
             ),
             Fact::WorkShare => Some(self.basic("computation")?.own.iter().sum()),
             Fact::IsInstrumented => Some(self.is_instrumented().into()),
+            Fact::ByteTime => {
+                let fitted = subject.run.trace().map(|trace| CONTENTION * trace.network().seconds_per_byte);
+                Some(fitted.filter(|time| *time > 0.0).unwrap_or(1.0 / self.catalog.threshold("least_bandwidth")))
+            }
             Fact::CheapestVisit => self.cheapest_visit()?,
         })
     }
@@ -59,9 +65,14 @@ impl Evidence<'_> {
             Trait::Samples => self.samples(case).map(Some),
             Trait::AffectedRanks => Ok(has_ranks.then_some(self.ranks(case)?.len() as f64)),
             Trait::Explained => Ok(has_ranks.then_some(self.cause(case)?.map_or(0.0, |cause| cause.explained))),
-            Trait::StepImbalance => Ok(self.steps(case)?.map(|steps| steps.imbalance / case.severity)),
-            Trait::WorkingRanks => Ok(self.steps(case)?.map(|steps| steps.working_ranks)),
-            _ => self.cause(case)?.filter(|_| has_ranks).map_or(Ok(None), |cause| self.of_cause(which, case, cause)),
+            Trait::StepImbalance => {
+                Ok(self.around_cause(case)?.steps(case)?.map(|steps| steps.imbalance / case.severity))
+            }
+            Trait::WorkingRanks => Ok(self.around_cause(case)?.steps(case)?.map(|steps| steps.working_ranks)),
+            _ => self
+                .cause(case)?
+                .filter(|_| has_ranks)
+                .map_or(Ok(None), |cause| self.around_cause(case)?.of_cause(which, case, cause)),
         }
     }
 
@@ -132,6 +143,6 @@ impl Evidence<'_> {
         hosts.sort_unstable();
         hosts.dedup();
         let is_on_them = |rank: &&u32| locations.host(**rank).is_some_and(|host| hosts.binary_search(&host).is_ok());
-        Some(if self.subject.ranks.iter().filter(is_on_them).count() == cause.ranks.len() { hosts } else { Vec::new() })
+        Some(if locations.ranks().iter().filter(is_on_them).count() == cause.ranks.len() { hosts } else { Vec::new() })
     }
 }

@@ -182,3 +182,20 @@ fn a_very_deep_stack_is_no_trouble() {
     let folder = Folder::with(&[("deep.folded", format!("{}leaf 700\n{0}write 300\n", "down;".repeat(100_000)))]);
     assert_eq!(kinds(&by_command(&folder, "deep.folded")), ["io"]);
 }
+
+#[test]
+fn volume_is_blamed_only_for_time_that_the_bytes_account_for() {
+    let metrics = [TIME, ("visits", ""), ("bytes_sent", "bytes"), ("bytes_received", "bytes")];
+    let of = |bytes: &str| {
+        let stacks = format!("main;solve = 6 1 0 0\nmain;MPI_Sendrecv = 4 10 {bytes} {bytes}");
+        diagnosed(profile(&metrics, &ranks(2), |_, _| stacks.clone()))
+    };
+    assert_eq!([kinds(&of("4e9")), kinds(&of("1e6"))], [["communication_volume"], ["communication_time"]]);
+}
+
+#[test]
+fn hot_spots_are_shares_of_the_measured_time() {
+    let stacks = |_, _| "main;step = 4\nmain;step;step._omp_fn.0 = 6".to_owned();
+    let spots = diagnosed(profile(&[TIME], &[(0, 0), (0, 1)], stacks)).hot_spots;
+    assert!(is_close(spots[0].severity, 0.6, 1e-9) && is_close(spots[1].severity, 0.4, 1e-9));
+}

@@ -150,3 +150,13 @@ fn filters_change_nothing_and_the_proof_selects_the_symptom() {
     progress.cancel();
     assert_eq!(diagnose(&mut evaluator, &state, &Default::default(), &progress), Err(Error::Cancelled));
 }
+
+#[test]
+fn the_cause_may_lie_outside_the_chosen_ranks() {
+    let (mut evaluator, mut state) = (Evaluator::new(vec![Arc::new(uneven())]), ViewState::default());
+    for (ranks, waiting) in [("2,3", "[2, 3]"), ("0", "[0]")] {
+        state.data.ranks = Some(ranks.parse().unwrap());
+        let diagnosis = diagnose(&mut evaluator, &state, &Default::default(), &Progress::default()).unwrap();
+        assert_eq!(summaries(&diagnosis), [format!("wait_at_nxn/uneven_work: MPI_Allreduce {waiting} < flux [1]")]);
+    }
+}
