@@ -25,10 +25,10 @@ const PARTS: &[(&str, Option<Class>, &str)] = &[
     (
         "mpi_synchronization",
         Some(Class::MpiSynchronisation),
-        "mpi_barrier_wait mpi_barrier_completion wait_at_barrier wait_at_fence",
+        "mpi_barrier_wait mpi_barrier_completion wait_at_barrier wait_at_fence wait_at_window",
     ),
     ("mpi_one_sided", Some(Class::MpiOneSided), ""),
-    ("mpi_io", Some(Class::MpiIo), ""),
+    ("mpi_io", Some(Class::MpiIo), "wait_at_file"),
     ("mpi_other", Some(Class::MpiOther), "mpi_init_completion mpi_finalize_wait wait_at_setup"),
     ("openmp", Some(Class::OpenMp), "omp_ebarrier_wait omp_ibarrier_wait wait_at_omp_barrier"),
     ("io", Some(Class::Io), ""),

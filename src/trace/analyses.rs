@@ -33,7 +33,12 @@ impl Contents {
             any(|it| !it.receives.is_empty()),
         );
         let is_offered = |pattern: &Pattern| {
-            let has_records = pattern.collective().map_or(receives, |kind| kinds.contains(&kind));
+            let has_records = match pattern {
+                Pattern::WaitAtWindow => any(|track| !track.window_calls.is_empty()),
+                Pattern::WaitAtFile => trace.has_calls(super::Manner::SharesFile),
+                Pattern::WaitAtNxn if trace.has_calls(super::Manner::Neighbours) => true,
+                _ => pattern.collective().map_or(receives, |kind| kinds.contains(&kind)),
+            };
             // With no records of it, 0 is the truth unless some are missing.
             has_records || uses_mpi && *pattern <= Pattern::EarlyReduce && !trace.gaps.hide(*pattern)
         };

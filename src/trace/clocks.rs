@@ -52,7 +52,7 @@ pub(super) fn aligned(mut trace: Trace) -> Trace {
 
 fn binding(trace: &Trace, track: usize, mut take: impl FnMut(Dependency)) {
     let dependencies = trace.dependencies();
-    dependencies.each(trace, track, |dependency| match dependency.operation {
+    dependencies.each_recorded(trace, track, |dependency| match dependency.operation {
         NONE if dependency.pattern == Some(Pattern::LateSender) => take(dependency),
         operation if operation != NONE && dependencies.meetings[operation as usize].binds_all => take(dependency),
         _ => {}

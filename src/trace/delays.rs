@@ -109,7 +109,12 @@ fn contacts(trace: &Trace) -> Vec<Vec<Contact>> {
         use Pattern::{EarlyReduce, EarlyScan, LateBroadcast, LateReceiver, LateSender};
         let is_of_two =
             |wait: &&Wait| matches!(wait.pattern, LateSender | LateReceiver | LateBroadcast | EarlyReduce | EarlyScan);
-        for wait in waits.iter().filter(is_of_two) {
+        let is_tie = |wait: &&Wait| {
+            let cause = trace.tracks[wait.cause.track as usize].node(wait.cause.call.enter);
+            matches!(wait.pattern, Pattern::WaitAtWindow | Pattern::WaitAtFile)
+                || wait.pattern == Pattern::WaitAtNxn && trace.manner(cause) == super::Manner::Neighbours
+        };
+        for wait in waits.iter().filter(|wait| is_of_two(wait) || is_tie(wait)) {
             let sites = [Site { track, call: wait.call }, wait.cause];
             let [own, other] = sites.map(|site| trace.span_of_site(site).end);
             let since = own.min(other).max(wait.span.end);

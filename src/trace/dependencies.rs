@@ -5,6 +5,7 @@ use rayon::prelude::*;
 
 use super::building::forks;
 use super::matching::Series;
+use super::ties::{self, Tie};
 use super::{Call, CollectiveKind, Manner, MessageEnd, NONE, Pattern, Span, Time, Trace, Track};
 
 /// A call on some track.
@@ -41,6 +42,8 @@ pub(super) struct Dependencies {
     scans: Scans,
     /// By worker: the step at which it joins a team, and the fork.
     forks: Vec<Vec<(u32, Site)>>,
+    /// By track.
+    ties: Vec<Vec<Tie>>,
 }
 
 #[derive(Clone, Copy)]
@@ -69,7 +72,8 @@ impl Dependency {
 impl Dependencies {
     pub fn new(trace: &Trace) -> Self {
         let of_series: Vec<_> = trace.matching().series.par_iter().map(|series| meetings(trace, series)).collect();
-        let mut all = Self { meetings: Vec::new(), scans: HashMap::new(), forks: vec![Vec::new(); trace.tracks.len()] };
+        let (no_forks, ties) = (vec![Vec::new(); trace.tracks.len()], ties::find(trace));
+        let mut all = Self { meetings: Vec::new(), scans: HashMap::new(), forks: no_forks, ties };
         for (meetings, scans) in of_series {
             all.meetings.extend(meetings);
             all.scans.extend(scans);
@@ -96,6 +100,12 @@ impl Dependencies {
 
     /// Gives all those of one track, in no set order.
     pub fn each(&self, trace: &Trace, index: usize, mut take: impl FnMut(Dependency)) {
+        self.each_recorded(trace, index, &mut take);
+        self.ties[index].iter().map(Tie::dependency).for_each(take);
+    }
+
+    /// Leaves out those that depend on the times, and so say nothing about the clocks.
+    pub fn each_recorded(&self, trace: &Trace, index: usize, mut take: impl FnMut(Dependency)) {
         let (track, matching) = (&trace.tracks[index], trace.matching());
         self.each_arrival(trace, index, &mut take);
         for (position, send) in track.sends.iter().enumerate().filter(|(_, send)| send.completed != NONE) {

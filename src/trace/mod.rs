@@ -20,6 +20,7 @@ mod network;
 pub mod phases;
 mod replay;
 mod scalability;
+mod ties;
 mod time;
 mod track;
 mod waits;
@@ -40,10 +41,11 @@ pub use metrics::{Table, Traffic};
 pub use network::Network;
 pub use replay::WhatIf;
 pub use scalability::Scalability;
+pub use ties::Doubt;
 pub use time::{Span, Time, nanoseconds, seconds};
 pub use track::{
     Call, Collective, CollectiveKind, Envelope, Events, MessageEnd, NONE, Participation, Team, Track, Transfer,
-    TransferKind,
+    TransferKind, WindowCall,
 };
 pub use waits::{Pattern, Wait};
 
@@ -105,6 +107,19 @@ enum Manner {
     Exchanges,
     /// It starts or ends MPI, which no network makes quicker.
     SetsUp,
+    /// It blocks until a message is there.
+    Probes,
+    /// A collective call on a file.
+    SharesFile,
+    /// A collective call among neighbours.
+    Neighbours,
+    OpensAccess,
+    ClosesAccess,
+    OpensExposure,
+    ClosesExposure,
+    Locks,
+    Flushes,
+    Unlocks,
 }
 
 impl Manner {
@@ -115,6 +130,21 @@ impl Manner {
             Some("allreduce" | "allgather" | "alltoall") => Self::NeedsAll,
             Some("sendrecv" | "sendrecv_replace") => Self::Exchanges,
             Some("init" | "init_thread" | "finalize") => Self::SetsUp,
+            Some("iprobe" | "improbe" | "win_test") => Self::Polls,
+            Some("probe" | "mprobe") => Self::Probes,
+            Some("file_open" | "file_close" | "file_sync" | "file_set_view" | "file_set_size") => Self::SharesFile,
+            Some("file_preallocate" | "file_seek_shared" | "file_set_info" | "file_set_atomicity") => Self::SharesFile,
+            Some(call) if call.starts_with("file_read") || call.starts_with("file_write") => {
+                if call.contains("_all") || call.contains("_ordered") { Self::SharesFile } else { Self::Plain }
+            }
+            Some(call) if call.contains("neighbor_all") && !call.contains("_init") => Self::Neighbours,
+            Some("win_start") => Self::OpensAccess,
+            Some("win_complete") => Self::ClosesAccess,
+            Some("win_post") => Self::OpensExposure,
+            Some("win_wait") => Self::ClosesExposure,
+            Some("win_lock" | "win_lock_all") => Self::Locks,
+            Some("win_unlock" | "win_unlock_all") => Self::Unlocks,
+            Some(call) if call.starts_with("win_flush") => Self::Flushes,
             _ => Self::Plain,
         }
     }

@@ -37,6 +37,7 @@ pub struct Events {
     pub collectives: Vec<Collective>,
     pub transfers: Vec<Transfer>,
     pub teams: Vec<Team>,
+    pub window_calls: Vec<WindowCall>,
     /// For each counter of the trace, or fewer: steps in rising order, and the increase during each.
     pub counts: Vec<Vec<(u32, f64)>>,
     /// Likewise, the nanoseconds that steps count beyond their lengths, where a file's calls overlap.
@@ -153,6 +154,18 @@ pub struct Transfer {
     /// The communicator that stands for the window.
     pub window: u32,
     pub bytes: u64,
+}
+
+/// A call that opens or closes an epoch on a window, once for each rank that it names. Its function says what it does.
+#[derive(Clone, Copy, Debug)]
+pub struct WindowCall {
+    pub call: u32,
+    /// The communicator that stands for the window.
+    pub window: u32,
+    /// A rank in the whole run, or [`NONE`] if it names none.
+    pub peer: u32,
+    /// Whether it asks for an exclusive lock.
+    pub is_exclusive: bool,
 }
 
 /// A thread's share in a parallel region, in steps. On the thread that forks it, it begins with the fork.

@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 
 use super::dependencies::{Dependency, Site};
+use super::network::RENDEZVOUS_BYTES;
 use super::{Call, CollectiveKind, Gaps, Manner, Span, Table, Trace, Track};
 use crate::model::NodeId;
 
@@ -15,7 +16,9 @@ pub enum Pattern {
     LateBroadcast,
     EarlyReduce,
     EarlyScan,
+    WaitAtWindow,
     WaitAtFence,
+    WaitAtFile,
     WaitAtSetup,
     WaitAtOmpBarrier,
     /// A worker thread has no work until its master forks. That is outside any call, and so no metric.
@@ -23,7 +26,7 @@ pub enum Pattern {
 }
 
 /// Each pattern's name as a metric, its name in prose, and its meaning.
-const NAMES: [[&str; 3]; 11] = [
+const NAMES: [[&str; 3]; 13] = [
     ["late_sender", "late sender", "A receive waits for its send to start"],
     ["late_receiver", "late receiver", "A send waits for its receive to be posted"],
     ["wait_at_barrier", "wait at barrier", "A rank waits in a barrier for the last to come"],
@@ -31,7 +34,9 @@ const NAMES: [[&str; 3]; 11] = [
     ["late_broadcast", "late broadcast", "A rank waits in a broadcast or scatter for the root"],
     ["early_reduce", "early reduce", "The root of a reduction or gather waits for the last to come"],
     ["early_scan", "early scan", "A rank waits in a scan for the last of the ranks before it"],
+    ["wait_at_window", "wait at window", "A rank waits for a peer to open or close an epoch, or to release a lock"],
     ["wait_at_fence", "wait at fence", "A rank waits in a window's fence for the last to come"],
+    ["wait_at_file", "wait at file", "A rank waits in a collective call on a file for others to come"],
     ["wait_at_setup", "wait at set-up", "A rank waits for the last to start or end MPI, a communicator or a window"],
     ["wait_at_omp_barrier", "wait at OpenMP barrier", "A thread waits in a barrier for the last of its team"],
     ["idle", "idle", "A worker thread waits for the next parallel region"],
@@ -39,7 +44,7 @@ const NAMES: [[&str; 3]; 11] = [
 
 impl Pattern {
     /// Those that are metrics.
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 12] = [
         Self::LateSender,
         Self::LateReceiver,
         Self::WaitAtBarrier,
@@ -47,7 +52,9 @@ impl Pattern {
         Self::LateBroadcast,
         Self::EarlyReduce,
         Self::EarlyScan,
+        Self::WaitAtWindow,
         Self::WaitAtFence,
+        Self::WaitAtFile,
         Self::WaitAtSetup,
         Self::WaitAtOmpBarrier,
     ];
@@ -66,13 +73,13 @@ impl Pattern {
 
     /// Whether ranks wait for each other in the program's own communication.
     pub fn is_in_communication(self) -> bool {
-        self <= Self::WaitAtFence
+        self <= Self::WaitAtFile
     }
 
-    /// `None` for the patterns of messages.
+    /// `None` for the patterns that have no collective records.
     pub(super) fn collective(self) -> Option<CollectiveKind> {
         Some(match self {
-            Self::LateSender | Self::LateReceiver | Self::Idle => return None,
+            Self::LateSender | Self::LateReceiver | Self::WaitAtWindow | Self::WaitAtFile | Self::Idle => return None,
             Self::WaitAtBarrier => CollectiveKind::Barrier,
             Self::WaitAtNxn => CollectiveKind::AllToAll,
             Self::LateBroadcast => CollectiveKind::OneToAll,
@@ -89,6 +96,7 @@ impl Gaps {
     /// Whether there may be more waiting of this kind than was found.
     pub fn hide(&self, pattern: Pattern) -> bool {
         let in_messages = !self.in_messages.is_empty() || self.lacks_send_ends && pattern == Pattern::LateReceiver;
+        let in_messages = in_messages && pattern <= Pattern::LateReceiver;
         pattern.collective().map_or(in_messages, |kind| self.unmatched_kinds.contains(&kind))
     }
 }
@@ -128,7 +136,8 @@ fn wait(trace: &Trace, track: &Track, dependency: Dependency) -> Option<Wait> {
     let (Dependency { call, cause, .. }, pattern) = (dependency, dependency.pattern?);
     let (start, until, end) = (track.time(call.enter), trace.entry_of(cause), track.time(call.leave));
     let is_exempt = || match (trace.manner(track.node(call.enter)), pattern) {
-        (Manner::Polls, _) | (Manner::Exchanges, Pattern::LateReceiver) => true,
+        (Manner::Polls, _) => true,
+        (Manner::Exchanges, Pattern::LateReceiver) if dependency.bytes < RENDEZVOUS_BYTES => true,
         // A send that ends before its receive is posted did not need it.
         _ => pattern == Pattern::LateReceiver && until >= end,
     };

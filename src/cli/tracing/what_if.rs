@@ -48,6 +48,10 @@ pub fn run(arguments: &WhatIfArguments) -> Result<()> {
     if !trace.can_be_replayed() || trace.gaps.lacks_send_ends && !trace.is_nearly_all_matched() {
         output::warn("the waiting in calls that are not matched cannot be replayed, so the prediction is unsure");
     }
+    let doubt = trace.doubt(measured.window().unwrap_or(trace.span));
+    for warning in &doubt.warnings {
+        output::warn(warning);
+    }
     if let Some(path) = &arguments.output {
         predicted.about.name += "-predicted";
         save_cct(&[Arc::new(predicted.clone())], path, &progress)?;
@@ -59,10 +63,11 @@ pub fn run(arguments: &WhatIfArguments) -> Result<()> {
     if arguments.json {
         let [measured, predicted] =
             efficiencies.each_ref().map(|it| it.as_ref().map(super::indices::efficiencies_as_json));
+        let warnings = [runs[0].warnings(), doubt.warnings].concat();
         return output::print_json(&json!({
             "measured_s": before, "predicted_s": after, "speedup": before / after, "changes": changes,
             "measured": measured, "predicted": predicted, "network": super::indices::network_as_json(network),
-            "warnings": runs[0].warnings(),
+            "unfollowed_share": doubt.unfollowed, "inferred_share": doubt.inferred, "warnings": warnings,
         }));
     }
     let second = Unit::new("s");

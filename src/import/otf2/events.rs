@@ -145,6 +145,19 @@ impl<'a> Reader<'a> {
                 let part = participation(operation, self.communicator(Kind::Window, fields.id()?), &mut fields)?;
                 self.outcome.track.collective(now, part, None);
             }
+            39 => {
+                let [_level, window, group] = fields.ids()?;
+                let (window, ..) = self.communicator(Kind::Window, window);
+                let group = self.catalogue.definitions.groups.get(&self.local.global(Kind::Group, group));
+                for peer in group.iter().flat_map(|group| &group.members).map(|&rank| rank as u32).chain([NONE]) {
+                    self.outcome.track.window_call(now, window, peer, false);
+                }
+            }
+            40 | 41 | 43 => {
+                let ((window, ranks, _), peer) = (self.communicator(Kind::Window, fields.id()?), fields.id()?);
+                let is_exclusive = kind != 43 && fields.number().and_then(|_lock| fields.byte())? == 0;
+                self.outcome.track.window_call(now, window, rank_in(ranks, peer), is_exclusive);
+            }
             46..=48 => {
                 let ((window, ranks, _), peer) = (self.communicator(Kind::Window, fields.id()?), fields.id()?);
                 let kind = [TransferKind::Put, TransferKind::Get, TransferKind::Atomic][usize::from(kind - 46)];

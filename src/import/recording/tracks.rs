@@ -257,6 +257,21 @@ impl Tracks<'_> {
             What::Synchronise(id, call) => match (call.window, call.kind) {
                 (Handle::Live(window), Synchronisation::Fence) => Some((id, of_window(CollectiveKind::Fence, window))),
                 (Handle::Live(window), Synchronisation::Free) => Some((id, of_window(CollectiveKind::Setup, window))),
+                (Handle::Live((comm, number)), kind) => {
+                    let names_one = matches!(
+                        kind,
+                        Synchronisation::Lock
+                            | Synchronisation::Unlock
+                            | Synchronisation::Flush
+                            | Synchronisation::FlushLocal
+                    );
+                    let target = call.target.filter(|_| names_one).and_then(|it| comms[comm as usize].member(it));
+                    let is_exclusive = target.is_some() && call.lock == Some(super::codes::Lock::Exclusive);
+                    for &peer in call.group.iter().flatten().chain(&[target.unwrap_or(NONE)]) {
+                        track.window_call(time, index(comm, Some(number)), peer, is_exclusive);
+                    }
+                    None
+                }
                 _ => None,
             },
             What::Transfer(_, transfer) => {

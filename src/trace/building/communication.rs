@@ -4,7 +4,7 @@
 
 use super::TrackBuilder;
 use crate::trace::{
-    Collective, CollectiveKind, Envelope, MessageEnd, NONE, Participation, Time, Transfer, TransferKind,
+    Collective, CollectiveKind, Envelope, MessageEnd, NONE, Participation, Time, Transfer, TransferKind, WindowCall,
 };
 
 /// Where an operation that is under way has its record.
@@ -74,6 +74,14 @@ impl TrackBuilder {
     pub fn transfer(&mut self, time: Time, kind: TransferKind, peer: u32, window: u32, bytes: u64) {
         let call = self.call(time);
         self.events.transfers.push(Transfer { call, kind, peer, window, bytes });
+    }
+
+    /// Outside MPI's functions, it is left out.
+    pub fn window_call(&mut self, time: Time, window: u32, peer: u32, is_exclusive: bool) {
+        if self.stack.open.last().is_some_and(|open| open.function.is_mpi()) {
+            let call = self.call(time);
+            self.events.window_calls.push(WindowCall { call, window, peer, is_exclusive });
+        }
     }
 
     pub(super) fn drop_unfinished(&mut self) {

@@ -88,7 +88,7 @@ fn source(need: &Dependency) -> Source {
 /// A collective operation takes as many latencies as a binary tree of its members has levels.
 fn cost(trace: &Trace, need: &Dependency, network: Network) -> Time {
     match need.pattern {
-        Some(Pattern::Idle | Pattern::WaitAtOmpBarrier | Pattern::WaitAtSetup) => 0,
+        Some(Pattern::Idle | Pattern::WaitAtOmpBarrier | Pattern::WaitAtSetup | Pattern::WaitAtFile) => 0,
         _ if need.operation == NONE => network.time_of(need.bytes),
         _ => {
             let levels = trace.matching().series_of(need.operation).members.len().next_power_of_two().ilog2();

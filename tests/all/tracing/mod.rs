@@ -5,3 +5,4 @@ mod corpus;
 mod properties;
 mod readers;
 mod simulation;
+mod ties;
