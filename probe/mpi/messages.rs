@@ -30,8 +30,8 @@ fn bytes(arguments: &Arguments, count: i64, datatype: usize, log: &mut Log) -> i
 }
 
 /// Where the data lie, if they are contiguous and could be part of a one-sided transfer.
-fn address(arguments: &Arguments, [buffer, count, datatype]: [Role; 3], log: &mut Log) -> i64 {
-    let matters = has_had_window() && arguments.count(count) > 0;
+fn address(arguments: &Arguments, [buffer, datatype]: [Role; 2], has_data: bool, log: &mut Log) -> i64 {
+    let matters = has_had_window() && has_data;
     let extents = matters.then(|| handles::datatype(arguments.abi, arguments.handle(datatype), log)).flatten();
     let dense = extents.filter(|extents| extents.size == extents.extent && extents.size == extents.true_extent);
     dense.map_or(0, |extents| extents.true_start.wrapping_add(arguments.word(buffer) as i64))
@@ -42,7 +42,7 @@ pub fn message(arguments: &Arguments, log: &mut Log) {
     let comm = arguments.code(Object::Comm, Role::Comm);
     if arguments.has(Role::Peer) {
         let bytes = bytes(arguments, arguments.count(Role::Count), arguments.handle(Role::Type), log);
-        let address = address(arguments, [Role::Buffer, Role::Count, Role::Type], log);
+        let address = address(arguments, [Role::Buffer, Role::Type], bytes > 0, log);
         let is_synchronous = arguments.call.kind == Kind::SynchronousMessage;
         record!(log, Send, comm, arguments.rank(Role::Peer), arguments.int(Role::Tag), bytes, address, is_synchronous);
     }
@@ -51,7 +51,7 @@ pub fn message(arguments: &Arguments, log: &mut Log) {
         if arguments.call.kind == Kind::Peek {
             record!(log, Probe, comm, arguments.rank(Role::Source), tag, arguments.has(Role::Flag));
         } else {
-            let address = address(arguments, [Role::InBuffer, Role::InCount, Role::InType], log);
+            let address = address(arguments, [Role::InBuffer, Role::InType], arguments.count(Role::InCount) > 0, log);
             record!(log, Receive, comm, arguments.rank(Role::Source), tag, address);
         }
     }
@@ -105,7 +105,7 @@ pub fn collective(arguments: &Arguments, flow: Flow, log: &mut Log) {
     const OUT: [Role; 5] = [Count, EachCount, Counts, Type, Types];
     const IN: [Role; 5] = [InCount, InEachCount, InCounts, InType, InTypes];
     let root = if arguments.has(Root) { arguments.rank(Root) } else { NO_RANK };
-    let (mut sent, mut received) = (0, 0);
+    let (mut sent, mut received, mut addresses) = (0, 0, [0; 2]);
     if let Some(comm) = handles::comm(arguments.abi, arguments.handle(Comm), log) {
         let is_root = root == OWN_ROOT || (comm.remote_size.is_none() && root == comm.rank);
         let is_leaf = root >= 0 && (!is_root || arguments.has(InBuffer));
@@ -126,8 +126,17 @@ pub fn collective(arguments: &Arguments, flow: Flow, log: &mut Log) {
             sent = if sends { whole } else { 0 };
             received = if receives { bytes(arguments, own, arguments.handle(Type), log) } else { 0 };
         }
+        // Lists of counts come with gaps, and an exclusive scan leaves the first rank's buffer alone.
+        if comm.remote_size.is_none() && !arguments.has(Counts) && !arguments.has(InCounts) {
+            let written = if flow == Flow::Prefix && comm.rank == 0 { 0 } else { received };
+            let sides =
+                [(Buffer, Type, sent), (arguments.either(InBuffer, Buffer), arguments.either(InType, Type), written)];
+            addresses = sides.map(|(buffer, datatype, bytes)| {
+                address(arguments, [buffer, datatype], bytes > 0 && !is_in_place(buffer), log)
+            });
+        }
     }
-    record!(log, Collective, arguments.code(Object::Comm, Comm), flow as i64, root, sent, received);
+    record!(log, Collective, arguments.code(Object::Comm, Comm), flow as i64, root, sent, received; addresses);
 }
 
 pub fn file(arguments: &Arguments, log: &mut Log) {

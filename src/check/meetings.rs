@@ -6,8 +6,8 @@ use super::clock::Clock;
 use super::findings::At;
 use super::replay::{Now, Open, Replay, Signal};
 use super::rules::Rule;
-use crate::import::recording::codes::Flow;
-use crate::import::recording::events::{Comm, CommId, Rank, WORLD, WindowId};
+use crate::import::recording::codes::{Flow, Touch};
+use crate::import::recording::events::{Collective, Comm, CommId, Rank, WORLD, WindowId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Scope {
@@ -38,6 +38,10 @@ pub struct Attendance {
     root: Option<Rank>,
     /// The window that it frees.
     pub frees: Option<WindowId>,
+    /// It gets no data and is no barrier, so it need not wait for anybody.
+    is_empty: bool,
+    /// The address and the size of what it receives.
+    writes: (i64, u64),
 }
 
 impl<'a> Replay<'a> {
@@ -74,11 +78,28 @@ impl<'a> Replay<'a> {
         if meeting.absent == 0 || is_source {
             self.wake(Signal::Met(id));
         }
-        Open::Meeting(Attendance { id, flow, root, frees: None })
+        Open::Meeting(Attendance { id, flow, root, frees: None, is_empty: false, writes: (0, 0) })
     }
 
-    pub fn meeting_obstacle(&self, rank: Rank, &Attendance { id, flow, root, .. }: &Attendance) -> Option<Signal> {
-        let meeting = self.meetings.get(&id).filter(|meeting| meeting.absent > 0)?;
+    pub fn collective(&mut self, now: Now, call: &Collective, is_blocking: bool) -> Open {
+        let &Collective { comm, flow, root, sent, received, addresses: [from, to] } = call;
+        self.touch_message(now, Touch::Load, from, sent);
+        let mut open = self.attend(now, Scope::Comm(comm), flow, root, is_blocking);
+        if let Open::Meeting(attendance) = &mut open {
+            // What a start begins may be a barrier, and the sizes of loose calls are not known.
+            let name = self.findings.call(now.at);
+            let may_wait = flow == Flow::Loose || name.ends_with("arrier") || name.starts_with("MPI_Start");
+            (attendance.is_empty, attendance.writes) = (received == 0 && !may_wait, (to, received));
+        }
+        open
+    }
+
+    pub fn meeting_obstacle(
+        &self,
+        rank: Rank,
+        &Attendance { id, flow, root, is_empty, .. }: &Attendance,
+    ) -> Option<Signal> {
+        let meeting = self.meetings.get(&id).filter(|meeting| meeting.absent > 0 && !is_empty)?;
         let waits = match flow {
             Flow::All => true,
             Flow::FromRoot => root.is_some() && meeting.clock.is_none(),
@@ -88,7 +109,7 @@ impl<'a> Replay<'a> {
         waits.then_some(Signal::Met(id))
     }
 
-    pub fn leave(&mut self, now: Now, &Attendance { id, flow, root, frees }: &Attendance) {
+    pub fn leave(&mut self, now: Now, &Attendance { id, flow, root, frees, is_empty, writes }: &Attendance) {
         let (rank, comm) = (now.at.rank, self.comm(id.0));
         let Some(meeting) = self.meetings.get_mut(&id) else { return };
         let earlier = comm.members().take_while(|&member| flow == Flow::Prefix && member != rank);
@@ -96,11 +117,13 @@ impl<'a> Replay<'a> {
         earlier
             .filter_map(|member| meeting.parts.get(&member))
             .chain(all)
+            .filter(|_| !is_empty)
             .for_each(|clock| self.order.acquire(now.strand, clock));
         meeting.unfinished = meeting.unfinished.saturating_sub(1);
         if meeting.unfinished == 0 {
             self.meetings.remove(&id);
         }
+        self.touch_message(now, Touch::Store, writes.0, writes.1);
         frees.into_iter().for_each(|window| self.forget(rank, window));
     }
 

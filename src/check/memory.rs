@@ -16,7 +16,7 @@ use super::replay::{Now, Replay};
 use super::rules::Rule;
 use crate::import::recording::codes::{Flavour, Lock, Reduction, Touch};
 use crate::import::recording::datatypes::Basic;
-use crate::import::recording::events::{Message, Rank, WindowId};
+use crate::import::recording::events::{Rank, WindowId};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Mode {
@@ -246,7 +246,7 @@ impl Replay<'_> {
     }
 
     /// A send reads its buffer at least when it begins, and a receive has written it when it ends.
-    pub fn touch_message(&mut self, now: Now, touch: Touch, &Message { address, bytes, .. }: &Message) {
+    pub fn touch_message(&mut self, now: Now, touch: Touch, address: i64, bytes: u64) {
         if address != 0 {
             self.touch(now, touch, std::slice::from_ref(&(address..address.saturating_add_unsigned(bytes))));
         }

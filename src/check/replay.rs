@@ -241,7 +241,7 @@ impl<'a> Replay<'a> {
             What::Detach { window, base } => _ = self.detach(now, window, base),
             _ if now.has_failed => {}
             What::Send { id, message, .. } => {
-                self.touch_message(now, Touch::Load, &message);
+                self.touch_message(now, Touch::Load, message.address, message.bytes);
                 self.begin_message(now, id, true);
                 return Some((id, Open::Send(message.peer)));
             }
@@ -253,8 +253,8 @@ impl<'a> Replay<'a> {
                 let sent = self.signals.get(&self.probed(rank, &wanted, later)?)?;
                 self.order.acquire(now.strand, sent);
             }
-            What::Collective { id, collective: Collective { comm, flow, root, .. }, is_blocking } => {
-                return Some((id, self.attend(now, Scope::Comm(comm), flow, root, is_blocking)));
+            What::Collective { id, ref collective, is_blocking } => {
+                return Some((id, self.collective(now, collective, is_blocking)));
             }
             What::Finalize(id) => {
                 self.finalizing.insert(rank, now.at);
@@ -262,7 +262,7 @@ impl<'a> Replay<'a> {
             }
             What::Received { id, message } => {
                 self.end(now, id);
-                self.touch_message(now, Touch::Store, &message);
+                self.touch_message(now, Touch::Store, message.address, message.bytes);
             }
             What::Done(id) => self.end(now, id),
             What::Cancelled(id) | What::Abandoned(id) => _ = self.open.remove(&(rank, id)),

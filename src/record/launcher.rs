@@ -18,7 +18,7 @@ pub fn own_rank(program: &Path) -> Option<u32> {
     RANK_VARIABLES.iter().find_map(number).or_else(in_slurm).filter(|_| !is_launcher)
 }
 
-/// A slip in the command must not cost the recording that it was to replace.
+/// Finds a slip in the command before any file is touched.
 pub fn check_exists(program: &Path) -> Result<()> {
     let can_run =
         |path: &Path| path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0);

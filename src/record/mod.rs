@@ -1,6 +1,7 @@
 //! Runs an MPI program under the probe, and makes a recording of it.
 
 mod compile;
+mod earlier;
 mod launcher;
 mod supervise;
 
@@ -22,6 +23,7 @@ use crate::export::write_atomically;
 use crate::import::recording::codes::{FOLDER_VARIABLE, VERSION};
 use crate::import::recording::folder::{Listing, MANIFEST, Manifest, RankFiles, Summary, summary_name};
 use crate::import::recording::symbols;
+use earlier::Earlier;
 use supervise::Ended;
 
 const PROBE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/probe.so"));
@@ -59,17 +61,13 @@ pub fn record(request: &Request) -> Result<Recorded> {
     std::fs::create_dir_all(folder)
         .map_err(|error| Error::file(folder, format_args!("cannot be made: {}", describe(&error))))?;
     let folder = &folder.canonicalize().map_err(|error| Error::file(folder, describe(&error)))?;
-    let old = old_files(folder, rank)?;
+    let old = Earlier::files(folder, rank)?;
     if !old.is_empty() && !request.overwrites {
         return Err(Error::file(&request.folder, "holds a recording already; name another folder, or add --force"));
     }
     let probe = place_probe(folder, rank)?;
     launcher::check_exists(program).inspect_err(|_| _ = is_new && std::fs::remove_dir(folder).is_ok())?;
-    // Another rank may have removed it just now.
-    old.iter().try_for_each(|file| {
-        std::fs::remove_file(file)
-            .or_else(|error| if file.exists() { Err(Error::file(file, describe(&error))) } else { Ok(()) })
-    })?;
+    let earlier = (!old.is_empty()).then(|| Earlier::put_aside(folder, &old)).transpose()?;
     if rank.unwrap_or(0) == 0 {
         let command = request.command.iter().map(|word| word.to_string_lossy().into()).collect();
         write_json(&folder.join(MANIFEST), &Manifest { callscape_recording: VERSION.into(), command })?;
@@ -101,6 +99,7 @@ pub fn record(request: &Request) -> Result<Recorded> {
     if ranks == Ok(0) && rank.is_none() {
         _ = std::fs::remove_file(folder.join(MANIFEST)).is_ok() && is_new && std::fs::remove_dir(folder).is_ok();
     }
+    earlier.into_iter().for_each(|earlier| earlier.settle(matches!(ranks, Ok(1..))));
     Ok(Recorded { status, ending, rank, ranks })
 }
 
@@ -124,15 +123,6 @@ fn write_json(path: &Path, value: &impl serde::Serialize) -> Result<()> {
     write_atomically(path, |out| {
         serde_json::to_writer(&mut *out, value).map_err(Into::into).and_then(|()| writeln!(out))
     })
-}
-
-/// The files of an earlier recording that this process answers for. The first rank answers for all: no rank writes
-/// before it has left `MPI_Init`, where it waits for the first.
-fn old_files(folder: &Path, rank: Option<u32>) -> Result<Vec<PathBuf>> {
-    let Listing { events, summaries } = Listing::of(folder)?;
-    let is_own = |of: Option<u32>| rank.unwrap_or(0) == 0 || of.is_none() || of == rank;
-    let events = events.into_iter().filter(|(of, _)| is_own(Some(*of))).flat_map(|(_, files)| files);
-    Ok(events.chain(summaries.into_iter().filter(|(of, _)| is_own(*of)).map(|(_, file)| file)).collect())
 }
 
 /// Ranks on other hosts can see the recording's folder. The loader takes no path with a blank or a colon, though, and

@@ -21,6 +21,7 @@ static MPI_Group other;
     X(assertion_mismatch) X(no_epoch) X(unpaired_epoch) X(mixed_epochs) X(open_epoch) X(group_mismatch) \
     X(lock_on_exposed_window) X(flush_without_lock) X(freed_memory) X(collective_mismatch) X(window_leak) \
     X(race) X(race__load) X(race__request) X(race__atomics) X(race__strided) X(race__locks) X(race__flag) \
+    X(race__empty_broadcast) X(race__collective_buffer) \
     X(race__threads) X(deadlock) X(deadlock__lock) X(overlapping_windows) X(short_transfer) X(needs_lock) \
     X(use_after_free) X(repeated_get) X(failed_call) X(unfinished)
 
@@ -318,6 +319,19 @@ static void race__flag(void) {
         sink = memory[1]; // here
     }
     MPI_Win_unlock_all(win);
+}
+
+static void race__empty_broadcast(void) {
+    if (rank == 0) { LOCK(1); PUT(1, 0); UNLOCK(1); } // here
+    MPI_Bcast(data, !faulty, MPI_INT, 0, MPI_COMM_WORLD);
+    if (rank == 1) sink = memory[0]; // here
+}
+
+static void race__collective_buffer(void) {
+    FENCE;
+    if (rank == 0) PUT(1, 2); // here
+    MPI_Allreduce(data, memory + 3 - faulty, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD); // here
+    FENCE;
 }
 
 static void race__threads(void) {

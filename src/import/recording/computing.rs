@@ -13,6 +13,11 @@ use crate::trace::{Function, Time, TrackBuilder};
 /// A thread that is off the processor for no longer than this is taken to be waiting for its turn, and not blocked.
 const TURN: Time = 20_000_000;
 
+/// The same inside an OpenMP region, where threads do block for short times. It is the kernel's usual tick.
+const TICK: Time = 4_000_000;
+/// No thread is taken to have blocked in a gap that is shorter.
+const BRIEF: Time = 1_000_000;
+
 /// The calls before and after a gap.
 type Between = [Option<PathId>; 2];
 
@@ -40,6 +45,8 @@ impl Likely {
 pub struct Frames {
     pub callers: Vec<Function>,
     pub call: Option<Function>,
+    /// Inside an OpenMP region: how many callers lead to the runtime, and with it.
+    pub region: Option<usize>,
 }
 
 pub struct Sample {
@@ -74,29 +81,40 @@ impl<'a> Computing<'a> {
         let mut now = start.or(self.samples.front().map(|sample| sample.time - sample.cost)).unwrap_or(end).min(end);
         now = now.max(std::mem::replace(&mut self.filled, end));
         // Other threads than the first are idle unless a sample says otherwise.
-        let is_busy = track.location.thread == 0 || (previous.and(next).is_some() && end - now < TURN);
-        let (between, grace) = ([previous, next], if is_busy { TURN } else { 0 });
-        let blocked = |before, after| if is_busy { shared(before, after) } else { &[] };
+        let (between, is_busy) =
+            ([previous, next], track.location.thread == 0 || (previous.and(next).is_some() && end - now < BRIEF));
+        let paths = self.paths;
+        let region = |path: Option<PathId>| paths[path? as usize].region;
+        let grace = |path| if is_busy { region(path).map_or(TURN, |_| TICK) } else { 0 };
+        // A thread that blocks in a region is waiting for the others.
+        let blocked = |before: Option<PathId>, after: &[Function], length: Time| {
+            let stack = before.map_or(&[][..], |path| &paths[path as usize].callers);
+            match region(before).filter(|_| length >= BRIEF) {
+                _ if !is_busy => &[][..],
+                Some(depth) => &stack[..depth],
+                None => shared(stack, after),
+            }
+        };
 
-        let (mut before, mut reach) = (self.stack(previous), None);
+        let (mut before, mut reach) = (previous, None);
         while let Some(Sample { time, path, cost }) = self.samples.pop_front_if(|sample| sample.time <= end) {
-            let (stack, begin) = (self.stack(Some(path)), (time - cost - grace).max(now));
+            let (stack, begin) = (self.stack(Some(path)), (time - cost - grace(before)).max(now));
             if begin > now {
-                track.move_to(now, blocked(before, stack));
+                track.move_to(now, blocked(before, stack, begin - now));
             }
             track.move_to(begin, stack);
             self.likely.insert(between, path);
-            (before, now) = (stack, time.max(now));
-            reach = Some(now + grace);
+            (before, now) = (Some(path), time.max(now));
+            reach = Some(now + grace(before));
         }
         if let Some(&path) = self.likely.get(&between).filter(|_| reach.is_none() && is_busy) {
-            before = self.stack(Some(path));
-            track.move_to(now, before);
-            reach = Some(now + grace);
+            before = Some(path);
+            track.move_to(now, self.stack(before));
+            reach = Some(now + grace(before));
         }
         if let Some(rest) = Some(reach.unwrap_or(now)).filter(|&rest| rest < end) {
-            let after = if next.is_some() { self.stack(next) } else { &before[..before.len().min(1)] };
-            track.move_to(rest, blocked(before, after));
+            let after = if next.is_some() { self.stack(next) } else { self.stack(before).get(..1).unwrap_or(&[]) };
+            track.move_to(rest, blocked(before, after, end - rest));
         }
         track.move_to(end, self.stack(next));
     }
@@ -111,7 +129,10 @@ fn gaps_that_no_sample_hits_go_to_the_work_between_the_same_calls() {
     use crate::model::{Frame, Location};
     let mut builder = crate::trace::TraceBuilder::new(Default::default());
     let [main, work, barrier] = ["main", "work", "MPI_Barrier"].map(|name| builder.function(Frame::named(name)));
-    let paths = [Frames { callers: vec![main], call: Some(barrier) }, Frames { callers: vec![main, work], call: None }];
+    let paths = [
+        Frames { callers: vec![main], call: Some(barrier), region: None },
+        Frames { callers: vec![main, work], call: None, region: None },
+    ];
     let (mut likely, mut track) = (Likely::default(), TrackBuilder::new(Location::of_rank(0), ""));
     likely.call(0);
     likely.sample(1);
@@ -129,4 +150,28 @@ fn gaps_that_no_sample_hits_go_to_the_work_between_the_same_calls() {
     let own =
         |name| run.tree().nodes().find(|&node| run.tree().name(node) == name).map(|node| run.own(0)[node.index()]);
     assert_eq!([own("work"), own("main")], [Some(0.024), Some(0.08)]);
+}
+
+#[test]
+fn a_thread_that_blocks_after_its_share_of_a_region_does_no_work() {
+    use crate::model::{Frame, Location};
+    let mut builder = crate::trace::TraceBuilder::new(Default::default());
+    let [main, fork, body, call] =
+        ["main", "GOMP_parallel", "body", "usleep"].map(|name| builder.function(Frame::named(name)));
+    let paths = [Frames { callers: vec![main, fork, body], call: Some(call), region: Some(2) }];
+    let track = |thread| {
+        let (mut computing, mut track) =
+            (Computing::new(&paths, Likely::default()), TrackBuilder::new(Location { rank: 0, thread }, ""));
+        for time in [0, 16_000_000] {
+            computing.fill(&mut track, Some(0), time);
+            track.enter(time, call);
+            track.leave(time, call);
+            computing.previous = Some((0, time));
+        }
+        track
+    };
+    let run = builder.finish(vec![track(0), track(1)]).unwrap();
+    let own =
+        |name| run.tree().nodes().find(|&node| run.tree().name(node) == name).map(|node| run.own(0)[node.index()]);
+    assert_eq!([own("GOMP_parallel"), own("body")], [Some(0.016), Some(0.0)]);
 }

@@ -187,6 +187,8 @@ pub struct Collective {
     pub root: Option<Rank>,
     pub sent: u64,
     pub received: u64,
+    /// Of what is sent and what is received, as in a message.
+    pub addresses: [i64; 2],
 }
 
 /// A window as the program passed it.

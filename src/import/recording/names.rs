@@ -109,10 +109,17 @@ impl Names {
     }
 }
 
+fn is_runtime(place: &Place) -> bool {
+    ["libgomp", "libomp", "libiomp"].iter().any(|name| place.module.starts_with(name))
+}
+
+/// The position of the outermost function that OpenMP's runtime has called.
+pub fn body(places: &[Place]) -> Option<usize> {
+    (1..places.len()).find(|&at| is_runtime(&places[at - 1]) && !is_runtime(&places[at]))
+}
+
 /// Puts what OpenMP's workers do in a region under the call that starts the region, if only one such was seen.
 pub fn graft_workers(paths: &mut [CallPath]) {
-    let is_runtime = |place: &Place| ["libgomp", "libomp", "libiomp"].iter().any(|name| place.module.starts_with(name));
-    let body = |places: &[Place]| (1..places.len()).find(|&at| is_runtime(&places[at - 1]) && !is_runtime(&places[at]));
     let mut starts: HashMap<Arc<str>, Option<Vec<Place>>> = HashMap::new();
     for CallPath { places, .. } in paths.iter().filter(|path| !path.places.first().is_some_and(is_runtime)) {
         let Some((callers, inside)) = body(places).map(|at| places.split_at(at)) else { continue };

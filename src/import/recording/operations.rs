@@ -80,14 +80,18 @@ impl<'a> Operations<'a> {
                 receive = Some((comm.clone(), address));
                 What::Receive { id, wanted, is_blocking }
             }),
-            (Tag::Collective, &[comm, flow, root, sent @ 0..=i64::MAX, received @ 0..=i64::MAX]) => {
+            (
+                Tag::Collective,
+                &[comm, flow, root, sent @ 0..=i64::MAX, received @ 0..=i64::MAX, ref addresses @ ..],
+            ) => {
+                let addresses = addresses.try_into().unwrap_or_default();
                 let (flow, sent, received) = (Flow::from_code(flow)?, sent as u64, received as u64);
                 self.handles.comms.get(&comm).map(|comm| {
                     thread.parent = Some(comm.id);
                     let root = if root == OWN_ROOT { Some(self.rank) } else { comm.peer(root) };
                     What::Collective {
                         id,
-                        collective: Collective { comm: comm.id, flow, root, sent, received },
+                        collective: Collective { comm: comm.id, flow, root, sent, received, addresses },
                         is_blocking,
                     }
                 })

@@ -10,7 +10,7 @@ use super::codes::{Flow, Movement, Synchronisation};
 use super::computing::{Computing, Frames, Likely, Sample};
 use super::events::*;
 use super::folder::RankFiles;
-use super::names::{CallPath, Place};
+use super::names::{CallPath, Place, body};
 use crate::error::Result;
 use crate::import::first_error;
 use crate::model::{About, Frame, Location, Metric, Run};
@@ -147,6 +147,7 @@ fn frames(surveys: &[Survey], builder: &mut TraceBuilder) -> Vec<Vec<Frames>> {
         let callers = path.places.iter().map(caller).collect();
         Frames {
             callers,
+            region: body(&path.places),
             call: (!path.call.is_empty()).then(|| builder.function(Frame::named(&path.call).in_module(library))),
         }
     };
@@ -248,7 +249,7 @@ impl Tracks<'_> {
                 if !is_blocking {
                     track.start_collective(time, id);
                 }
-                let Collective { comm, flow, root, sent, received } = collective;
+                let Collective { comm, flow, root, sent, received, .. } = collective;
                 let kind = collective_kind(flow, &self.paths[path as usize].call, &comms[comm as usize]);
                 let (communicator, root) = (index(comm, None), root.unwrap_or(NONE));
                 Some((id, Open::Collective(Participation { kind, communicator, root, sent, received })))

@@ -35,7 +35,13 @@ fn calls_and_work_have_their_paths(mpi: &Mpi) {
     let before = std::fs::read(mpi.folder.path("out/rank-1.0.events")).unwrap();
     mpi.folder.refuses("record -o out -- true", &["out", "holds a recording", "--force"]);
     mpi.folder.refuses("record -o out --force -- ./app", &["./app", "cannot be run"]);
+    assert!(!mpi.record(60, "skewed").status.success());
+    mpi.run("mpirun -n 2 callscape record -f -o out -- true");
     assert_eq!(std::fs::read(mpi.folder.path("out/rank-1.0.events")).unwrap(), before);
+    assert_eq!(
+        (mpi.folder.warnings("info out"), mpi.folder.path("out").read_dir().unwrap().count()),
+        (String::new(), 4)
+    );
 }
 
 fn all_languages_record(mpi: &Mpi) {
