@@ -18,7 +18,7 @@ ln -s "$PWD/assets" "$scratch"
 # The gallery's commands run as the manual prints them.
 sed -n '/^## Gallery/,$p' docs/figures.md | sed -n '/^```sh/,/^```/{/^```/!p}' > "$scratch/gallery.sh"
 cp screenshots/page.tex "$scratch"
-(cd "$scratch" && bash -e gallery.sh && for _ in text references; do pdflatex -interaction=batchmode page; done)
+(cd "$scratch" && bash -e gallery.sh && for _ in text references; do pdflatex -interaction=batchmode page > /dev/null; done)
 for figure in "$scratch"/*.pdf; do
     pdftoppm -r 170 -png -singlefile "$figure" "screenshots/figure-$(basename "$figure" .pdf)"
 done

@@ -16,9 +16,11 @@ fn no_layer_uses_a_later_one() {
     let folders = source.read_dir().unwrap().filter(|entry| entry.as_ref().unwrap().path().is_dir());
     assert_eq!(folders.count(), LAYERS.len());
     for (place, layer) in LAYERS.iter().enumerate() {
-        let later = LAYERS[place + 1..].iter().chain(["eframe"].iter().filter(|_| place < 9)).copied();
-        let later = later.chain(["nothing"]).collect::<Vec<_>>().join("|");
-        let uses = regex::Regex::new(&format!(r"\b(crate::|use )({later})::|\bcrate::\{{")).unwrap();
+        let later = LAYERS[place + 1..].iter().map(|later| format!(r"\bcrate::{later}\b"));
+        let window = (!["app", "cli"].contains(layer)).then(|| r"\beframe::".into());
+        // A list of paths could hide any.
+        let forbidden: Vec<String> = later.chain(window).chain([r"\bcrate::\{".into()]).collect();
+        let uses = regex::Regex::new(&forbidden.join("|")).unwrap();
         for file in sources(&source.join(layer)) {
             let text = std::fs::read_to_string(&file).unwrap();
             assert_eq!(uses.find(&text).map(|found| found.as_str()), None, "in {}", file.display());

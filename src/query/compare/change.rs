@@ -64,7 +64,8 @@ impl Change {
         let mut change = Self {
             envelope: Arc::new(Column::of_own(tree, greater.collect())),
             moves: alignment
-                .moves
+                .seen_as(look)
+                .1
                 .iter()
                 .filter_map(|moved| Some((tree.find(&moved.to)?, moved.from.clone())))
                 .collect(),

@@ -166,17 +166,22 @@ pub(super) fn union(runs: &[Arc<Run>]) -> Profile {
 
 /// The union of both sides, with the earlier build's frames and subtrees laid onto the later one's.
 pub(super) struct Alignment {
-    pub profile: Arc<Profile>,
-    pub moves: Vec<Move>,
+    profile: Arc<Profile>,
+    moves: Vec<Move>,
+    /// With each subtree where its side had it.
+    in_place: Arc<Profile>,
 }
 
 impl Alignment {
     pub fn new(comparison: &Comparison, runs: Vec<Arc<Run>>) -> Self {
         let renames = matching::renames(Some(comparison), &runs);
-        let union = Profile::merge(runs.clone(), &renames);
-        // Under its own name, each side must be as it ran.
-        let (profile, moves) =
-            if comparison.look.is_side_by_side { (union, Vec::new()) } else { moves::undo_moves(union, comparison) };
-        Self { profile: Arc::new(profile), moves }
+        let in_place = Arc::new(Profile::merge(runs.clone(), &renames));
+        let (profile, moves) = moves::undo_moves(in_place.clone(), comparison);
+        Self { profile, moves, in_place }
+    }
+
+    /// Under its own name, each side must be as it ran.
+    pub fn seen_as(&self, look: Look) -> (&Arc<Profile>, &[Move]) {
+        if look.is_side_by_side { (&self.in_place, &[]) } else { (&self.profile, &self.moves) }
     }
 }

@@ -1,5 +1,7 @@
 //! Finds the subtrees that a new wrapper has pushed down or that inlining has pulled up.
 
+use std::sync::Arc;
+
 use hashbrown::HashMap;
 
 use super::{Comparison, Side};
@@ -18,7 +20,7 @@ pub struct Move {
 }
 
 /// The earlier side's cost is taken along to the new place, so that only its real change shows.
-pub fn undo_moves(mut profile: Profile, comparison: &Comparison) -> (Profile, Vec<Move>) {
+pub fn undo_moves(mut profile: Arc<Profile>, comparison: &Comparison) -> (Arc<Profile>, Vec<Move>) {
     let mut moves = Vec::new();
     for _ in 0..MAX_ROUNDS {
         let (tree, found) = (profile.tree().clone(), find(&profile, comparison));
@@ -40,7 +42,7 @@ pub fn undo_moves(mut profile: Profile, comparison: &Comparison) -> (Profile, Ve
             tree.subtree(from).skip(1).for_each(|node| place(&mut places, node));
         }
         let (tree, final_ids) = builder.finish();
-        profile = profile.reshaped(tree, places.iter().map(|place| final_ids[place.index()]).collect());
+        profile = profile.reshaped(tree, places.iter().map(|place| final_ids[place.index()]).collect()).into();
     }
     (profile, moves)
 }

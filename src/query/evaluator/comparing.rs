@@ -28,7 +28,7 @@ impl Evaluator {
         choice: &DataChoice,
     ) -> Result<Arc<Alignment>> {
         let (runs, names) = (sides.runs(all)?, [&sides.before, &sides.after].map(|side| side.runs.clone()));
-        self.alignments.get((names, Timing::of(choice), sides.look.is_side_by_side), || Ok(Alignment::new(sides, runs)))
+        self.alignments.get((names, Timing::of(choice)), || Ok(Alignment::new(sides, runs)))
     }
 
     /// `None` if nothing is compared.

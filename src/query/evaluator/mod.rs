@@ -34,7 +34,7 @@ type Key = (u64, DataChoice);
 pub struct Evaluator {
     runs: TimedRuns,
     unions: Cache<(Option<String>, Timing), Profile>,
-    alignments: Cache<([Vec<String>; 2], Timing, bool), Alignment>,
+    alignments: Cache<([Vec<String>; 2], Timing), Alignment>,
     changes: Cache<(Key, Look), Change>,
     /// With the numbers that the transform went by, if it did.
     transformed: Cache<(u64, Transform, Option<DataChoice>), Profile>,
@@ -90,7 +90,7 @@ impl Evaluator {
         (0..choice.derived.len())
             .try_for_each(|position| super::series::check_derivation(self.runs(), &choice.derived, position))?;
         let mut profile = match &choice.comparison {
-            Some(comparison) => self.alignment(all, comparison, choice)?.profile.clone(),
+            Some(comparison) => self.alignment(all, comparison, choice)?.seen_as(comparison.look).0.clone(),
             None => self.unions.get((choice.run.clone(), Timing::of(choice)), || Ok(super::compare::union(&runs)))?,
         };
         for transform in Transform::in_effect(&choice.transforms) {

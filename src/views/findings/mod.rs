@@ -194,8 +194,13 @@ pub fn add_link(scene: &mut Scene, theme: &Theme, from: Rect, to: Rect) {
         let crossed = points.iter().filter(|&&point| words.iter().any(|word| word.contains(point))).count();
         crossed + 10 * points.iter().filter(|&&point| !scene.bounds().contains(point)).count()
     };
-    let points =
-        [0.25, -0.25, 0.5, -0.5, 0.1, -0.1, 0.75, -0.75].map(bow).into_iter().min_by_key(faults).unwrap_or_default();
+    // Between neighbours, a flat arrow would hide behind the badges.
+    let bulges = [0.25, -0.25, 0.5, -0.5, 0.1, -0.1, 0.75, -0.75].into_iter();
+    let points = bulges
+        .filter(|bulge: &f32| bulge.abs() > 0.7 || start.distance(end) > 40.0)
+        .map(bow)
+        .min_by_key(faults)
+        .unwrap_or_default();
     let [.., before, _, tip] = points[..] else { return };
     let back = (before - tip).normalized() * 6.0;
     let head = vec![tip + back + 0.5 * back.rot90(), tip, tip + back - 0.5 * back.rot90()];
