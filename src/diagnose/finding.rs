@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Deserializer, Serialize};
 
-use crate::error::{Error, InFile, Result, describe};
+use crate::error::{Error, InFile, Result};
 use crate::model::{NodePath, RankSet};
 use crate::query::{Colouring, RankMode, View, ViewState};
 use crate::text::capitalised;
@@ -183,13 +183,12 @@ pub struct Experiment {
 impl Diagnosis {
     /// Reads what `diagnose --json` wrote, or another tool's findings in that form.
     pub fn read(path: &Path) -> Result<Self> {
-        let text = std::fs::read_to_string(path).map_err(|error| Error::file(path, describe(&error)))?;
-        let text = text.trim_start_matches('\u{feff}');
-        let keys: serde_json::Value = serde_json::from_str(text).in_file(path)?;
+        let text = crate::import::read_text(path)?;
+        let keys: serde_json::Value = serde_json::from_str(&text).in_file(path)?;
         if !keys["findings"].is_array() {
             return Err(Error::file(path, "holds no list called `findings`"));
         }
-        let mut diagnosis: Self = serde_json::from_str(text).in_file(path)?;
+        let mut diagnosis: Self = serde_json::from_str(&text).in_file(path)?;
         for finding in diagnosis.findings.iter_mut().filter(|finding| finding.title.is_empty()) {
             finding.title = capitalised(&finding.kind.replace('_', " "));
         }

@@ -194,3 +194,9 @@ pub fn first_words(path: &std::path::Path, bytes: u64) -> Option<String> {
     decoded(file).take(bytes).read_to_end(&mut start).ok()?;
     Some(String::from_utf8_lossy(&start).into())
 }
+
+/// One of those small files, whole.
+pub fn read_text(path: &std::path::Path) -> Result<String> {
+    let text = std::fs::File::open(path).and_then(|file| std::io::read_to_string(decoded(file)));
+    text.map_err(|error| crate::error::Error::file(path, crate::error::describe(&error)))
+}

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::ViewState;
 use super::recipe::Recipe;
-use crate::error::{Error, InFile, Result, describe};
+use crate::error::{Error, InFile, Result};
 use crate::import::Inputs;
 
 const VERSION: u32 = 1;
@@ -44,8 +44,7 @@ impl SavedView {
     }
 
     pub fn read(path: &Path) -> Result<Self> {
-        let bytes = std::fs::read(path).map_err(|error| Error::file(path, describe(&error)))?;
-        let text = std::io::read_to_string(crate::import::decoded(&bytes[..])).in_file(path)?;
+        let text = crate::import::read_text(path)?;
         let fail = |error| Error::file(path, format_args!("is not a saved view: {error}"));
         match serde_json::from_str::<serde_json::Value>(&text).map_err(fail)?["callscape_view"].as_u64() {
             Some(version) if version == u64::from(VERSION) => {}

@@ -85,7 +85,8 @@ fn findings_come_from_the_search_or_from_its_json() {
         folder.text(&format!("render {options} -o a.svg"));
         folder.read("a.svg")
     };
-    folder.write("own.json", folder.text(&format!("diagnose {run} --json")));
+    // As PowerShell saves it.
+    folder.write("own.json", crate::support::utf16(&folder.text(&format!("diagnose {run} --json"))));
     let searched = figure(&format!("{run} --findings"));
     assert!(searched.contains("<title>Finding 1") && !figure(&run).contains("Finding"));
     assert!(searched == figure(&format!("{run} --findings own.json")));

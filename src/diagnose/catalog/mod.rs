@@ -13,7 +13,7 @@ pub use file::{Metric, Strategy};
 
 use super::features::{Fact, Quantity, Style, Trait};
 use super::{Experiment, Proof};
-use crate::error::{Error, Result, describe};
+use crate::error::{Error, Result};
 use crate::query::formula::{Condition, Formula};
 use crate::text::listed;
 use file::Source;
@@ -164,8 +164,8 @@ impl Catalog {
         symbols.extend(Trait::ALL.iter().map(|&(it, name, style)| (name.into(), Symbol::Trait(it, style))));
         BUILT_IN.iter().try_for_each(|(name, text)| catalog.add(&Source { path: Path::new(name), text }))?;
         for path in files {
-            let text = std::fs::read_to_string(path).map_err(|error| Error::file(path, describe(&error)))?;
-            catalog.add(&Source { path, text: text.trim_start_matches('\u{feff}') })?;
+            let text = crate::import::read_text(path)?;
+            catalog.add(&Source { path, text: &text })?;
         }
         Ok(catalog)
     }
