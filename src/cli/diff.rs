@@ -80,8 +80,10 @@ pub fn run(mut arguments: DiffArguments) -> Result<bool> {
     }
     let regressions = arguments.fail_above.map(|limit| change.regressions(limit));
     let listed = match arguments.by {
-        Rows::Path => None,
-        Rows::Function => opened.evaluator.change_in_place(&opened.state.data, &Progress::default())?,
+        Rows::Function if !arguments.json => {
+            opened.evaluator.change_in_place(&opened.state.data, &Progress::default())?
+        }
+        _ => None,
     };
     let listed = listed.as_ref().unwrap_or(&change);
     if arguments.json {

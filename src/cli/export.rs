@@ -10,7 +10,7 @@ use super::output;
 use super::phases::traced_run;
 use super::request::{Opened, Request};
 use crate::error::{Error, Result};
-use crate::export::{TreeExport, TreeFormat, save_otf2, write_atomically};
+use crate::export::{TreeExport, TreeFormat, save_otf2};
 use crate::progress::Progress;
 use crate::query::timeline::from_to;
 use crate::query::{Needs, Window};
@@ -75,11 +75,7 @@ pub fn run(arguments: &ExportArguments) -> Result<()> {
     let Format::Tree(format) = format else { return write_trace(&opened, path) };
     let export = TreeExport::new(format, &mut opened.evaluator, &opened.state.data, &progress)?;
     export.notes.iter().for_each(|note| output::note(note));
-    if path == Path::new("-") {
-        output::print(|out| export.write(out))
-    } else {
-        write_atomically(path, |out| export.write(out))
-    }
+    output::write_to(path, |out| export.write(out))
 }
 
 fn write_trace(opened: &Opened, path: &Path) -> Result<()> {

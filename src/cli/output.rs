@@ -2,10 +2,12 @@
 
 use std::fmt::Display;
 use std::io::{self, BufWriter, Write};
+use std::path::Path;
 
 use serde::Serialize;
 
 use crate::error::{Error, Result, describe};
+use crate::export::write_atomically;
 use crate::model::{NodeId, Tree};
 use crate::query::{Measure, Reduction, describe_runs};
 use crate::text::{clipped, printable};
@@ -24,6 +26,11 @@ pub fn print(write: impl FnOnce(&mut Out) -> io::Result<()>) -> Result<()> {
         }
         _ => Ok(()),
     }
+}
+
+/// `-` is standard output.
+pub fn write_to(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    if path == Path::new("-") { print(|out| write(out)) } else { write_atomically(path, write) }
 }
 
 /// NaN becomes `null`.

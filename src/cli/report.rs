@@ -1,12 +1,12 @@
 //! `callscape report`: one HTML file for a colleague.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::arguments::LookArguments;
 use super::output;
 use super::request::Request;
 use crate::error::Result;
-use crate::export::{Report, write_atomically};
+use crate::export::Report;
 use crate::progress::Progress;
 use crate::query::Needs;
 
@@ -30,9 +30,5 @@ pub fn run(ReportArguments { output: path, title, request, look }: &ReportArgume
     opened.figure.title = title.clone().or(opened.figure.title);
     let report = Report::new(&mut opened.evaluator, &opened.state, &opened.figure, &Progress::default())?;
     report.warnings().iter().for_each(|warning| output::warn(warning));
-    if path == Path::new("-") {
-        output::print(|out| report.write(out))
-    } else {
-        write_atomically(path, |out| report.write(out))
-    }
+    output::write_to(path, |out| report.write(out))
 }

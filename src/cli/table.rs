@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::output;
 use crate::error::{Error, Result};
-use crate::export::{TableFormat, write_atomically};
+use crate::export::TableFormat;
 use crate::query::tables::Table;
 
 #[derive(clap::Args)]
@@ -30,10 +30,7 @@ impl TableArguments {
     }
 
     pub fn write(&self, format: TableFormat, table: &Table) -> Result<()> {
-        match self.file() {
-            Some(path) => write_atomically(path, |out| format.write(table, out)),
-            None => output::print(|out| format.write(table, out)),
-        }
+        output::write_to(self.output.as_deref().unwrap_or(Path::new("-")), |out| format.write(table, out))
     }
 }
 

@@ -1,8 +1,11 @@
 //! The findings that views and reports show, and the few words in which they list one.
 
 use std::path::Path;
+use std::sync::LazyLock;
 
-use super::{Diagnosis, Finding, Place};
+use regex::Regex;
+
+use super::{Diagnosis, Finding, Place, Verdict};
 use crate::error::{Error, Result};
 use crate::progress::Progress;
 use crate::query::{ChosenFinding, Evaluator, View, ViewState};
@@ -31,8 +34,18 @@ pub fn gather(evaluator: &mut Evaluator, state: &ViewState, progress: &Progress)
 impl Diagnosis {
     /// By its start, as any input is told.
     pub fn is_in(path: &Path) -> bool {
-        let key = regex::Regex::new(r#"^\s*\{(?s:.*)"findings"\s*:\s*\["#).expect("it is a valid pattern");
-        crate::import::first_words(path, 4096).is_some_and(|start| key.is_match(&start))
+        static KEY: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r#"^\s*\{(?s:.*)"findings"\s*:\s*\["#).expect("it is a valid pattern"));
+        crate::import::first_words(path, 4096).is_some_and(|start| KEY.is_match(&start))
+    }
+
+    /// What to say if there are no findings at all.
+    pub fn all_clear(&self) -> Option<String> {
+        let open = self.search.iter().filter(|hypothesis| hypothesis.verdict == Verdict::Unknown).count();
+        self.findings.is_empty().then(|| match open {
+            0 => "No problem was found.".into(),
+            _ => format!("No problem was found. This data leaves {} open.", counted(open, "question")),
+        })
     }
 
     /// Changes `state` so that the view it returns proves the finding with this number.

@@ -8,8 +8,8 @@ use crate::app::panes::PaneKind;
 use crate::app::session::Session;
 use crate::app::style::{self, BODY, SMALL};
 use crate::app::widgets::{icon_button, paint_cell, remark, section};
-use crate::diagnose::{Diagnosis, Finding, Verdict};
-use crate::text::{capitalised, counted, percent, printable};
+use crate::diagnose::Finding;
+use crate::text::{capitalised, percent, printable};
 use crate::views::findings::{Badge, Overlay, Pin};
 use crate::views::{Target, shortened};
 
@@ -49,7 +49,7 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
         ui.add(field).accessible_name("Filter the findings");
     }
     if overlay.pins.is_empty() {
-        remark(ui, &why_none(diagnosis), theme.weak_text);
+        remark(ui, diagnosis.all_clear().as_deref().unwrap_or("None holds these words."), theme.weak_text);
     }
     ui.scope(|ui| {
         ui.spacing_mut().item_spacing.y = 0.0;
@@ -65,15 +65,6 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
             section(ui, title);
             others.iter().take(3).for_each(|other| short_row(ui, session, other));
         }
-    }
-}
-
-fn why_none(diagnosis: &Diagnosis) -> String {
-    let open = diagnosis.search.iter().filter(|hypothesis| hypothesis.verdict == Verdict::Unknown).count();
-    match (diagnosis.findings.len(), open) {
-        (0, 0) => "No problem was found.".into(),
-        (0, _) => format!("No problem was found. This data leaves {} open.", counted(open, "question")),
-        _ => "None holds these words.".into(),
     }
 }
 

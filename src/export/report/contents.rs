@@ -9,7 +9,7 @@ use crate::progress::Progress;
 use crate::query::recipe::{Length, Palette, Panel, Recipe};
 use crate::query::scaling::Sweep;
 use crate::query::tables::Topic;
-use crate::query::{Evaluator, Needs, Picture, View, ViewState, describe_run};
+use crate::query::{Evaluator, Needs, Picture, Series, View, ViewState, describe_run};
 use crate::text::listed;
 use crate::views::figure::{Figure, Paper};
 use crate::views::findings::Overlay;
@@ -78,12 +78,14 @@ fn on_page(recipe: &Recipe) -> Recipe {
     Recipe { width, theme, height: None, type_size: None, dpi: None, title: Some(String::new()), ..recipe.clone() }
 }
 
+/// The earlier side of a comparison, if there is one, and then what is on show.
+fn sides(picture: &Picture) -> impl Iterator<Item = &Series> {
+    picture.change.iter().map(|change| &change.sides[0]).chain([&picture.measure]).map(|measure| &*measure.series)
+}
+
 fn views(picture: &Picture, is_series: bool) -> Vec<(&'static str, View)> {
-    let has_ranks = |measure: &crate::query::Measure| measure.series.has_spread() && measure.series.has_each_rank();
-    let sides = picture.change.iter().flat_map(|change| &change.sides);
-    let has_ranks = has_ranks(&picture.measure) && sides.into_iter().all(has_ranks);
-    let runs = || picture.change.iter().flat_map(|change| &change.sides).chain([&picture.measure]).map(|it| &it.series);
-    let is_traced = runs().all(|series| series.runs().count() == 1 && series.runs().all(|run| run.has_trace()));
+    let has_ranks = sides(picture).all(|series| series.has_spread() && series.has_each_rank());
+    let is_traced = sides(picture).all(|series| series.runs().count() == 1 && series.runs().all(|run| run.has_trace()));
     let all = [
         (true, "The costliest branches", View::Polymetric),
         (is_traced, "Timeline", View::Timeline),
@@ -114,9 +116,8 @@ fn summary(picture: &Picture) -> Vec<String> {
 }
 
 fn caveats(picture: &Picture) -> Vec<String> {
-    let earlier = picture.change.iter().map(|change| &change.sides[0]);
     let mut all: Vec<String> = Vec::new();
-    for series in earlier.chain([&picture.measure]).map(|measure| &measure.series) {
+    for series in sides(picture) {
         let of_runs = series.runs().flat_map(|run| {
             let name = picture.measure.choice.renamed(&run.about.name);
             run.warnings().into_iter().map(move |warning| format!("{name}: {warning}"))

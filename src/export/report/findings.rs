@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use super::html::{text, write_list};
-use crate::diagnose::{Finding, Verdict};
+use crate::diagnose::Finding;
 use crate::error::Result;
 use crate::text::{capitalised, counted};
 use crate::views::findings::Overlay;
@@ -15,11 +15,7 @@ pub fn write(overlay: &Result<Overlay>, out: &mut dyn Write) -> io::Result<()> {
         Ok(overlay) => overlay,
         Err(error) => return writeln!(out, "<p>No diagnosis was made: {}.</p>\n</section>", text(&error.to_string())),
     };
-    if diagnosis.findings.is_empty() {
-        let open = diagnosis.search.iter().filter(|hypothesis| hypothesis.verdict == Verdict::Unknown).count();
-        let open = (open > 0).then(|| format!(" This data leaves {} open.", counted(open, "question")));
-        writeln!(out, "<p>No problem was found.{}</p>", open.unwrap_or_default())?;
-    }
+    diagnosis.all_clear().iter().try_for_each(|words| writeln!(out, "<p>{words}</p>"))?;
     let shown = &pins[..pins.len().min(super::MOST_FINDINGS)];
     shown.iter().try_for_each(|pin| write_one(pin.number, &diagnosis.findings[pin.number - 1], out))?;
     if shown.len() < diagnosis.findings.len() {

@@ -171,7 +171,7 @@ impl Table {
 
     /// With no node, of the one with the most self cost.
     pub fn calls(sizes: &Measure, node: Option<NodeId>) -> Self {
-        let node = node.filter(|&node| node != NodeId::ROOT).or(sizes.hottest(0..sizes.tree().size(), 1).pop());
+        let node = node.filter(|&node| node != NodeId::ROOT).or_else(|| sizes.hottest(0..sizes.tree().size(), 1).pop());
         let flow = Flow::through_function(sizes, node.unwrap_or(NodeId::new(1)));
         let fields =
             [("Function", Kind::Code), ("Role", Kind::Words), ("Cost", kind_of(sizes)), ("Share", Kind::Share)];
