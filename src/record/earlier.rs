@@ -47,6 +47,12 @@ impl Earlier {
         Ok(earlier)
     }
 
+    /// Whether the rank has no files but old ones, which another rank may put back at any moment.
+    pub fn is_all_of(&self, rank: u32) -> bool {
+        let is_old = |file: &PathBuf| changed(file) < self.since;
+        Listing::of(&self.folder).is_ok_and(|listing| listing.events.get(&rank).into_iter().flatten().all(is_old))
+    }
+
     /// Deletes the files if this process, or another rank, has recorded something.
     pub fn settle(self, has_recorded: bool) {
         let is_new = |listing: Listing| listing.events.values().flatten().any(|file| changed(file) > self.since);

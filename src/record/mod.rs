@@ -67,7 +67,9 @@ pub fn record(request: &Request) -> Result<Recorded> {
     }
     let probe = place_probe(folder, rank)?;
     launcher::check_exists(program).inspect_err(|_| _ = is_new && std::fs::remove_dir(folder).is_ok())?;
-    let earlier = (!old.is_empty()).then(|| Earlier::put_aside(folder, &old)).transpose()?;
+    // A rank may find nothing only because the first has put it all aside.
+    let may_replace = !old.is_empty() || (request.overwrites && rank.is_some());
+    let earlier = may_replace.then(|| Earlier::put_aside(folder, &old)).transpose()?;
     if rank.unwrap_or(0) == 0 {
         let command = request.command.iter().map(|word| word.to_string_lossy().into()).collect();
         write_json(&folder.join(MANIFEST), &Manifest { callscape_recording: VERSION.into(), command })?;
@@ -95,7 +97,8 @@ pub fn record(request: &Request) -> Result<Recorded> {
             (!ended.status.success()).then(|| format!("ended with status {}", shell_status(ended.status))),
         ),
     };
-    let ranks = complete(folder, rank, &ended, ending.clone());
+    let wrote_nothing = earlier.as_ref().zip(rank).is_some_and(|(earlier, rank)| earlier.is_all_of(rank));
+    let ranks = if wrote_nothing { Ok(0) } else { complete(folder, rank, &ended, ending.clone()) };
     if ranks == Ok(0) && rank.is_none() {
         _ = std::fs::remove_file(folder.join(MANIFEST)).is_ok() && is_new && std::fs::remove_dir(folder).is_ok();
     }
