@@ -1,10 +1,29 @@
 //! The window without a screen, timing each frame.
 
-use std::path::PathBuf;
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use callscape::app::{App, Start};
 use eframe::egui::{Context, Event, Key, Modifiers, Pos2, RawInput, Rect, vec2};
+
+use crate::Result;
+use crate::table::{duration, row, within};
+
+/// Of the times of some frames, in seconds. `tail` is the 99th percentile.
+pub struct Frames {
+    pub median: f64,
+    pub tail: f64,
+    pub worst: f64,
+}
+
+impl Frames {
+    pub const TITLES: [&str; 5] = ["Frames", "Median", "99th percentile", "Worst", "Target"];
+
+    pub fn print(&self, title: &str, milliseconds: Option<u32>) {
+        let verdict = milliseconds.map(|limit| within(self.tail, limit)).unwrap_or_default();
+        row(title, &[duration(self.median), duration(self.tail), duration(self.worst), verdict]);
+    }
+}
 
 pub struct Window {
     context: Context,
@@ -14,12 +33,15 @@ pub struct Window {
 }
 
 impl Window {
-    pub fn open(paths: Vec<PathBuf>) -> Self {
+    /// Returns when all is computed.
+    pub fn open(path: &Path) -> Result<Self> {
         let context = Context::default();
-        let app = App::new(&context, Start::of_paths(paths));
+        let app = App::new(&context, Start::of_paths(vec![path.into()]));
         let mut window = Self { context, app, frames: 0, times: Vec::new() };
         window.wait_for_workers();
-        window
+        window.app.session().picture().ok_or_else(|| format!("the window cannot open {}", path.display()))?;
+        window.times.clear();
+        Ok(window)
     }
 
     pub fn frame(&mut self, events: Vec<Event>) {
@@ -55,12 +77,11 @@ impl Window {
         }
     }
 
-    /// On the frames since the last report.
-    pub fn report(&mut self, title: &str) {
+    /// Those since the last call.
+    pub fn frames(&mut self) -> Frames {
         let mut times = std::mem::take(&mut self.times);
         times.sort();
-        let at = |share: f64| times[((times.len() - 1) as f64 * share) as usize].as_secs_f64() * 1e3;
-        let (frames, median, tail, worst) = (times.len(), at(0.5), at(0.99), at(1.0));
-        println!("{title}, {frames} frames: median {median:.2} ms, 99th percentile {tail:.2} ms, worst {worst:.2} ms");
+        let at = |share: f64| times[((times.len() - 1) as f64 * share) as usize].as_secs_f64();
+        Frames { median: at(0.5), tail: at(0.99), worst: at(1.0) }
     }
 }

@@ -1,20 +1,16 @@
-//! Times a diagnosis, from loaded runs to the worded findings.
-//!
-//!     cargo bench --bench diagnosis -- [PATH...]
-//!
-//! Two runs are generated, each with faults that must be found. Each PATH is timed too.
+//! A diagnosis, from loaded runs to the worded findings.
 
 use std::sync::Arc;
-use std::time::Instant;
 
 use callscape::diagnose::{Diagnosis, diagnose};
-use callscape::error::Result;
-use callscape::import::{Inputs, Options};
 use callscape::model::{About, Frame, Location, Metric, NodeId, Run, RunBuilder, with_breakdown};
 use callscape::progress::Progress;
 use callscape::query::{DiagnosisSettings, Evaluator, ViewState};
 
-const ROUNDS: usize = 5;
+use crate::Result;
+use crate::table::{head, time, time_row};
+use crate::workshop::{Workshop, load};
+
 const PHASES: usize = 8;
 
 /// Each phase is a tree of work and then a reduction. In each, another rank has more work in one function.
@@ -42,32 +38,29 @@ fn generated(contexts: usize, ranks: u32) -> Result<Run> {
             builder.add(visits, reduction, rank, 1.0);
         }
     }
-    with_breakdown(builder.finish()?)
+    Ok(with_breakdown(builder.finish()?)?)
+}
+
+fn diagnosis(runs: &[Arc<Run>]) -> Result<Diagnosis> {
+    let (state, settings) = (ViewState::default(), DiagnosisSettings::default());
+    Ok(diagnose(&mut Evaluator::new(runs.into()), &state, &settings, &Progress::default())?)
 }
 
 /// Each round has runs of its own, since a run remembers what it has worked out.
-fn time(title: &str, load: impl Fn() -> Result<Vec<Arc<Run>>>) -> Result<Diagnosis> {
-    let (mut times, mut last) = (Vec::new(), Diagnosis::default());
-    for _ in 0..ROUNDS {
-        let (mut evaluator, start) = (Evaluator::new(load()?), Instant::now());
-        last = diagnose(&mut evaluator, &ViewState::default(), &DiagnosisSettings::default(), &Progress::default())?;
-        times.push(start.elapsed().as_secs_f64() * 1e3);
+pub fn run(workshop: &Workshop) -> Result {
+    head(&["Run", "Time", "Target"]);
+    for (title, contexts, ranks) in
+        [("A million contexts on 4 ranks", 1_000_000, 4), ("2,000 paths on 4,096 ranks", 2_000, 4_096)]
+    {
+        let find_all = |runs: &mut [Arc<Run>; 1]| {
+            let found = diagnosis(runs)?.findings.iter().filter(|finding| finding.kind == "load_imbalance").count();
+            if found == PHASES { Ok(()) } else { Err(format!("{title}: {found} faults found").into()) }
+        };
+        let seconds = time(|| Ok([Arc::new(generated(contexts, ranks)?)]), find_all)?;
+        time_row(&format!("{title}, with {PHASES} faults"), seconds, Some(500));
     }
-    times.sort_by(f64::total_cmp);
-    println!("| {title} | {} | {} | {:.0} ms |", last.search.len(), last.findings.len(), times[ROUNDS / 2]);
-    Ok(last)
-}
-
-fn main() -> Result<()> {
-    println!("| Input | Hypotheses | Findings | Median of {ROUNDS} |\n|---|---|---|---|");
-    for (contexts, ranks) in [(1_000_000, 4), (2_000, 4_096)] {
-        let title = format!("{contexts} contexts on {ranks} ranks");
-        let diagnosis = time(&title, || Ok(vec![Arc::new(generated(contexts, ranks)?)]))?;
-        assert_eq!(diagnosis.findings.iter().filter(|finding| finding.kind == "load_imbalance").count(), PHASES);
-    }
-    for path in std::env::args().skip(1).filter(|argument| !argument.starts_with("--")) {
-        let inputs = Inputs::new(vec![path.clone().into()], Options::default());
-        time(&path, || Ok(inputs.load(&Progress::default())?.runs))?;
+    for name in ["before.folded", "ranks.cubex"] {
+        time_row(&format!("`{name}`"), time(|| load(workshop.input(name)), |runs| diagnosis(runs))?, Some(500));
     }
     Ok(())
 }
