@@ -55,6 +55,8 @@ use top_bar::TopBar;
 #[derive(Clone, Default)]
 pub struct Start {
     pub view: SavedView,
+    /// Its inputs, if they have been read already.
+    pub loaded: Option<crate::import::Loaded>,
     /// `None` is as it was last time, or else as the desktop is.
     pub is_dark: Option<bool>,
     /// The file that keeps the layout, the theme, the recent inputs and their bookmarks.
@@ -87,8 +89,10 @@ impl App {
         let mut workspace = Workspace::default();
         preferences.layout.iter().for_each(|layout| workspace.restore(layout));
         let mut session = Session::new(context, start.view.inputs.options.clone(), preferences);
-        if !start.view.inputs.paths.is_empty() {
-            session.open_view(start.view, Placing::Replace);
+        match start.loaded {
+            Some(loaded) => session.place(loaded, start.view, Placing::Replace),
+            None if start.view.inputs.paths.is_empty() => {}
+            None => session.open_view(start.view, Placing::Replace),
         }
         Self {
             session,

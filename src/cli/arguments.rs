@@ -53,7 +53,7 @@ pub enum Command {
     Report(Box<super::report::ReportArguments>),
     /// Save runs and their ranks as one portable .cct file
     Merge(merge::MergeArguments),
-    /// Write the tree as folded stacks, pprof, speedscope or CSV
+    /// Write the tree as folded stacks, pprof, speedscope or CSV, or a trace as OTF2
     Export(export::ExportArguments),
     #[command(flatten)]
     Tracing(super::tracing::Command),
@@ -95,10 +95,18 @@ pub struct RunArguments {
 }
 
 impl RunArguments {
-    pub fn among(&self, runs: Vec<Arc<Run>>) -> crate::error::Result<Vec<Arc<Run>>> {
+    fn choice(&self) -> DataChoice {
         let mut choice = DataChoice { run: self.run.clone(), ..DataChoice::default() };
         self.timing.apply(&mut choice);
-        Evaluator::new(runs).chosen_runs(&choice, &Progress::default())
+        choice
+    }
+
+    pub fn takes_all(&self) -> bool {
+        self.choice() == DataChoice::default()
+    }
+
+    pub fn among(&self, runs: Vec<Arc<Run>>) -> crate::error::Result<Vec<Arc<Run>>> {
+        Evaluator::new(runs).chosen_runs(&self.choice(), &Progress::default())
     }
 }
 

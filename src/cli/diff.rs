@@ -17,6 +17,8 @@ use crate::query::compare::{Change, Regression, Status};
 use crate::query::tables::{Table, greatest_changes};
 use crate::text::{parse_percent, percent, signed};
 
+const ROWS: usize = 15;
+
 #[derive(clap::Args)]
 #[command(mut_arg("paths", |paths| paths.value_names(["BEFORE", "AFTER"]).help("A profile or a folder for each side")))]
 pub struct DiffArguments {
@@ -27,7 +29,7 @@ pub struct DiffArguments {
     #[arg(long, value_name = "WHAT", default_value = "path")]
     by: Rows,
     /// How many rows to list; 0 is all. JSON has all nodes
-    #[arg(short = 'n', value_name = "N", default_value_t = 15)]
+    #[arg(short = 'n', value_name = "N", default_value_t = ROWS)]
     count: usize,
     /// Print JSON
     #[arg(long)]
@@ -106,6 +108,12 @@ pub fn run(mut arguments: DiffArguments) -> Result<bool> {
     Ok(regressions.is_none_or(|found| !found.iter().any(|regression| regression.is_certain)))
 }
 
+/// As `diff` does with no options.
+pub fn print_summary(change: &Change) -> Result<()> {
+    let rows = table(change, Rows::Path, ROWS)?;
+    output::print(|out| Style { is_markdown: false }.write_report(out, change, &rows))
+}
+
 /// With a heading first.
 fn table(change: &Change, by: Rows, count: usize) -> Result<Vec<(Vec<String>, String)>> {
     let tree = change.sides[1].tree();
@@ -146,7 +154,10 @@ impl Style {
         let choice = &change.sides[1].choice;
         let filters: Vec<String> = [choice.timing(), choice.filters()].into_iter().flatten().collect();
         let filters = (!filters.is_empty()).then(|| format!(" ({})", filters.join("; ")));
-        let title = self.prose(&format!("{}{}", change.comparison().describe(), filters.unwrap_or_default()));
+        let sides = change.comparison().describe();
+        // What is in brackets says that it is predicted, and how.
+        let sides = if choice.what_if.is_empty() { &sides } else { crate::query::measured_name(&sides) };
+        let title = self.prose(&format!("{sides}{}", filters.unwrap_or_default()));
         writeln!(out, "{}{title}\n", if self.is_markdown { "### " } else { "" })?;
         change.summary().iter().try_for_each(|line| writeln!(out, "{}", self.prose(line)))?;
         for (position, finding) in change.findings().iter().enumerate() {

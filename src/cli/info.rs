@@ -24,7 +24,7 @@ pub struct InfoArguments {
 }
 
 pub fn run(arguments: &InfoArguments) -> Result<()> {
-    let runs = arguments.choice.among(super::load(&arguments.inputs.inputs(), &[])?)?;
+    let runs = arguments.choice.among(super::load(&arguments.inputs.inputs(), &[])?.0.runs)?;
     if arguments.json {
         let described: Vec<Value> = runs.iter().map(|run| as_json(run)).collect();
         return output::print_json(&json!({ "reading": describe_runs(&runs), "runs": described }));

@@ -23,10 +23,11 @@ pub struct MergeArguments {
 
 pub fn run(arguments: &MergeArguments) -> Result<()> {
     check_cct_name(&arguments.output)?;
-    // It may replace one of its own inputs, since it holds all that they did.
     let mut inputs = arguments.inputs.inputs();
     inputs.options.output = Some(arguments.output.clone());
-    let runs = arguments.choice.among(super::load(&inputs, &[])?)?;
+    // It may replace one of its own inputs if it holds all that they did.
+    let outputs = Vec::from_iter((!arguments.choice.takes_all()).then_some(arguments.output.as_path()));
+    let runs = arguments.choice.among(super::load(&inputs, &outputs)?.0.runs)?;
     save_cct(&runs, &arguments.output, &Progress::default())?;
     output::say(printable(&format!("Saved {} in {}", describe_runs(&runs), arguments.output.display())));
     Ok(())

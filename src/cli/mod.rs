@@ -8,6 +8,7 @@ mod filters;
 mod function;
 mod info;
 mod manual;
+mod memory;
 mod merge;
 mod output;
 mod overlay;
@@ -25,13 +26,13 @@ mod tree;
 mod window;
 
 use std::process::ExitCode;
-use std::sync::Arc;
 
 use clap::FromArgMatches;
 
+pub use memory::Allocator;
+
 use crate::error::{Error, Result};
-use crate::import::Inputs;
-use crate::model::Run;
+use crate::import::{Inputs, Loaded, check_not_input};
 use crate::progress::Progress;
 use crate::text::printable;
 use arguments::{Arguments, Command};
@@ -69,8 +70,14 @@ fn verdict(has_passed: bool) -> ExitCode {
 }
 
 pub fn main() -> ExitCode {
-    let arguments = Arguments::from_arg_matches(&manual::with_examples().get_matches());
-    match run(arguments.unwrap_or_else(|error| error.exit())) {
+    memory::fit_threads_to_limit();
+    crate::export::unfinished::survive_file_size_limit();
+    let outcome = match manual::with_examples().try_get_matches().and_then(|it| Arguments::from_arg_matches(&it)) {
+        Ok(arguments) => run(arguments),
+        Err(error) if error.use_stderr() => error.exit(),
+        Err(help) => output::print(|_| help.print()).map(|()| ExitCode::SUCCESS),
+    };
+    match outcome {
         Ok(status) => status,
         Err(error) => {
             let hint =
@@ -81,24 +88,16 @@ pub fn main() -> ExitCode {
     }
 }
 
-/// `outputs` are about to be written, and must not be among the inputs.
-fn load(inputs: &Inputs, outputs: &[&std::path::Path]) -> Result<Vec<Arc<Run>>> {
-    load_sets(inputs, outputs).map(|(runs, _)| runs)
-}
-
 /// For each list of paths, the names of its runs.
 type Sets = Vec<Vec<String>>;
 
-fn load_sets(inputs: &Inputs, outputs: &[&std::path::Path]) -> Result<(Vec<Arc<Run>>, Sets)> {
+/// `outputs` are about to be written, and must not be among the inputs.
+fn load(inputs: &Inputs, outputs: &[&std::path::Path]) -> Result<(Loaded, Sets)> {
     let (loaded, sets) = inputs.load_sets(&Progress::default())?;
-    for (output, target) in outputs.iter().filter_map(|output| Some((output, output.canonicalize().ok()?))) {
-        if loaded.files.iter().any(|file| file.canonicalize().is_ok_and(|file| file == target)) {
-            return Err(Error::file(output, "is one of the inputs, and is left as it is"));
-        }
-    }
+    outputs.iter().try_for_each(|output| check_not_input(output, &loaded.files))?;
     loaded.ignored_note().iter().for_each(|note| output::note(note));
     for run in &loaded.runs {
         run.warnings().iter().for_each(|warning| output::warn(&format!("{}: {warning}", run.about.name)));
     }
-    Ok((loaded.runs, sets))
+    Ok((loaded, sets))
 }

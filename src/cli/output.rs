@@ -30,7 +30,11 @@ pub fn print(write: impl FnOnce(&mut Out) -> io::Result<()>) -> Result<()> {
 
 /// `-` is standard output.
 pub fn write_to(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-    if path == Path::new("-") { print(|out| write(out)) } else { write_atomically(path, write) }
+    if ["-", "/dev/stdout", "/dev/fd/1"].map(Path::new).contains(&path) {
+        print(|out| write(out))
+    } else {
+        write_atomically(path, write)
+    }
 }
 
 /// NaN becomes `null`.

@@ -7,7 +7,7 @@ use super::{filters, output};
 use crate::diagnose::Diagnosis;
 use crate::error::{Error, Result};
 use crate::export::write_atomically;
-use crate::import::Inputs;
+use crate::import::{Inputs, Loaded, check_not_input};
 use crate::model::NodeId;
 use crate::progress::Progress;
 use crate::query::compare::Comparison;
@@ -39,6 +39,7 @@ pub struct Request {
 }
 
 pub struct Opened {
+    pub loaded: Loaded,
     pub evaluator: Evaluator,
     pub state: ViewState,
     pub measure: Measure,
@@ -143,8 +144,14 @@ impl Request {
             return Err(Error::file(both, "cannot be both the output and the saved view"));
         }
         let outputs: Vec<&Path> = output.into_iter().chain(self.save_view.as_deref()).collect();
-        let (runs, sets) = super::load_sets(&view.inputs, &outputs)?;
-        let (mut evaluator, progress, state) = (Evaluator::new(runs), Progress::default(), &mut view.state);
+        // Only a view may replace the view that it came from.
+        let views = self.view_file.iter().chain(self.paths.iter().filter(|path| SavedView::is_one(path)));
+        output.into_iter().try_for_each(|output| check_not_input(output, views.clone()))?;
+        let knowledge = view.state.findings.files.iter().chain(&view.state.findings.search.rules);
+        outputs.iter().try_for_each(|output| check_not_input(output, knowledge.clone()))?;
+        let (loaded, sets) = super::load(&view.inputs, &outputs)?;
+        let (mut evaluator, progress, state) =
+            (Evaluator::new(loaded.runs.clone()), Progress::default(), &mut view.state);
         if let (Some(comparison), [before, after], [_, ..]) =
             (&mut state.data.comparison, &sets[..], &self.comparing.baseline[..])
         {
@@ -206,7 +213,7 @@ impl Request {
             let text = view.text(path)?;
             write_atomically(path, |out| out.write_all(text.as_bytes()))?;
         }
-        Ok(Opened { evaluator, state: view.state, measure, figure: view.figure })
+        Ok(Opened { loaded, evaluator, state: view.state, measure, figure: view.figure })
     }
 }
 

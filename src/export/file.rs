@@ -17,9 +17,11 @@ pub fn write_atomically(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::R
     let target = path.canonicalize().unwrap_or_else(|_| path.into());
     let attempt = || {
         let existing = target.metadata().ok();
-        // A pipe or a device must not be replaced.
-        if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
-            return fill(&File::options().write(true).open(&target)?);
+        // A pipe or a device must not be replaced, nor the log that the shell has opened as a descriptor.
+        let is_descriptor =
+            ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"].iter().any(|it| path.starts_with(it));
+        if existing.as_ref().is_some_and(|existing| is_descriptor || !existing.is_file()) {
+            return fill(&File::options().append(true).open(path)?);
         }
         let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
         // Made like any new file, where `tempfile` would keep it from other users.

@@ -8,7 +8,7 @@ mod report;
 mod strings;
 mod tables;
 mod trees;
-mod unfinished;
+pub(crate) mod unfinished;
 
 pub use cct::{check_cct_name, save_cct};
 pub use figure::{FigureFormat, Raster, raster, save_figure};

@@ -1,5 +1,6 @@
 //! Takes scratch files away when the program is interrupted, so that nothing half-written stays.
 
+use std::fs::remove_dir_all as remove;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, Once, PoisonError};
 
@@ -23,6 +24,12 @@ impl Unfinished {
         let guard = Self(made.as_ref().into());
         Ok((made, guard))
     }
+
+    /// No signal is answered until `place` has given all the parts their names.
+    pub fn finish<T>(self, place: impl FnOnce() -> T) -> T {
+        let _paths = paths();
+        place()
+    }
 }
 
 impl Drop for Unfinished {
@@ -31,14 +38,38 @@ impl Drop for Unfinished {
     }
 }
 
+/// The process must end after this, since nothing more can be written.
+pub fn abandon() {
+    let paths = paths();
+    for path in paths.iter().filter(|path| std::fs::remove_file(path).is_err()) {
+        // Under another name, a folder gets no more files from the threads that are filling it.
+        let aside = path.with_added_extension("gone");
+        _ = std::fs::rename(path, &aside).and_then(|()| remove(&aside).or_else(|_| remove(&aside)));
+    }
+    std::mem::forget(paths);
+}
+
+/// Past `ulimit -f`, a write then fails like any other. A program that `record` runs is not affected.
+pub fn survive_file_size_limit() {
+    #[cfg(unix)]
+    let _ = signal_hook::flag::register(libc::SIGXFSZ, std::sync::Arc::default());
+}
+
 #[cfg(unix)]
 fn watch_signals() {
-    use signal_hook::consts::{SIGINT, SIGTERM};
-    let Ok(mut signals) = signal_hook::iterator::Signals::new([SIGINT, SIGTERM]) else { return };
+    // Under `nohup` and in a script's background, some are to have no effect.
+    let is_heeded = |&signal: &libc::c_int| {
+        // SAFETY: zeros are a valid `sigaction`, and it is only read into.
+        unsafe {
+            let mut action: libc::sigaction = std::mem::zeroed();
+            libc::sigaction(signal, std::ptr::null(), &mut action) == 0 && action.sa_sigaction != libc::SIG_IGN
+        }
+    };
+    let ending = [libc::SIGINT, libc::SIGTERM, libc::SIGHUP, libc::SIGQUIT, libc::SIGXCPU];
+    let Ok(mut signals) = signal_hook::iterator::Signals::new(ending.into_iter().filter(is_heeded)) else { return };
     std::thread::spawn(move || {
         for signal in &mut signals {
-            let paths = paths();
-            paths.iter().for_each(|path| _ = std::fs::remove_file(path).or_else(|_| std::fs::remove_dir_all(path)));
+            abandon();
             _ = signal_hook::low_level::emulate_default_handler(signal);
         }
     });

@@ -36,7 +36,7 @@ impl Inputs {
         let read = |paths: &Vec<PathBuf>| {
             if paths.is_empty() { load_example(progress) } else { load(paths, &self.options, progress) }
         };
-        let (mut all, mut sets) = (Loaded { runs: Vec::new(), files: Vec::new(), ignored: Vec::new() }, Vec::new());
+        let (mut all, mut sets) = (Loaded::default(), Vec::new());
         for loaded in self.paths.par_iter().map(read).collect::<Vec<_>>() {
             let mut loaded = loaded?;
             sets.push(loaded.runs.iter().map(|run| run.about.first_file.clone()).collect::<HashSet<_>>());

@@ -14,8 +14,19 @@ use crate::model::{Run, RunBuilder};
 /// Each level of a nested tree is scanned once for each level above it. Python itself stops at a thousand.
 const MAX_DEPTH: usize = 2000;
 
-pub fn check_depth(depth: usize) -> Result<(), String> {
-    if depth > MAX_DEPTH { Err(format!("is nested deeper than the limit of {MAX_DEPTH} frames")) } else { Ok(()) }
+/// In one pass, ahead of those scans. A node's own fields may be one object deeper.
+pub fn check_depth(text: &str) -> Result<(), String> {
+    let (mut bytes, mut depth, mut is_quoted) = (text.bytes(), 0usize, false);
+    while let Some(byte) = bytes.next().filter(|_| depth <= MAX_DEPTH + 1) {
+        match byte {
+            b'"' => is_quoted ^= true,
+            b'\\' => _ = bytes.next(),
+            b'{' if !is_quoted => depth += 1,
+            b'}' if !is_quoted => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+    }
+    if depth > MAX_DEPTH + 1 { Err(format!("is nested deeper than the limit of {MAX_DEPTH} frames")) } else { Ok(()) }
 }
 
 /// Gives `build` the whole text, and makes a run of what it adds.

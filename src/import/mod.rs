@@ -10,9 +10,11 @@ mod inputs;
 mod member;
 mod naming;
 pub(crate) mod numbered;
+mod overwriting;
 mod plan;
 mod rank_sets;
 
+mod bytes;
 mod call_graph;
 mod json;
 mod lines;
@@ -49,6 +51,7 @@ pub use folded::FoldedValues;
 pub use format::READABLE;
 pub use inputs::{Inputs, with_more_runs};
 use naming::name_apart;
+pub use overwriting::check_not_input;
 pub(crate) use source::decoded;
 
 use crate::error::{Error, Result};
@@ -83,6 +86,7 @@ pub struct Options {
     pub output: Option<PathBuf>,
 }
 
+#[derive(Clone, Default)]
 pub struct Loaded {
     pub runs: Vec<Arc<Run>>,
     /// The files that were read.
@@ -145,8 +149,10 @@ impl Faults {
 pub fn load(paths: &[PathBuf], options: &Options, progress: &Progress) -> Result<Loaded> {
     let job = Job { options, progress };
     let Finder { inputs, ignored, faults, .. } = Finder::search(paths, job)?;
-    let runs = read_inputs(&inputs, faults, job)?;
-    Ok(Loaded { runs, files: inputs.iter().map(|input| input.source.path().into()).collect(), ignored })
+    let runs = read_inputs(&inputs, faults, job);
+    // This comes first, as it would be the cause of any other error.
+    first_error(inputs.par_iter().map(|input| input.source.check_unchanged()).collect())?;
+    Ok(Loaded { runs: runs?, files: inputs.iter().map(|input| input.source.path().into()).collect(), ignored })
 }
 
 fn read_inputs(inputs: &[Input], mut faults: Faults, job: Job<'_>) -> Result<Vec<Arc<Run>>> {

@@ -8,8 +8,12 @@ use ruzstd::decoding::{BlockDecodingStrategy, FrameDecoder};
 
 use super::source::Stream;
 
-/// Unpacks a compressed stream and passes any other through. Also tells which it was.
-pub fn unpacked(mut stream: Stream<'_>) -> io::Result<(Stream<'_>, bool)> {
+/// Compressed data may unpack to so many times its size, or to `ALWAYS_ALLOWED` bytes.
+const MAX_EXPANSION: u64 = 5000;
+const ALWAYS_ALLOWED: u64 = 256 << 20;
+
+/// Unpacks a compressed stream of `size` bytes, and passes any other through. Also tells which it was.
+pub fn unpacked(mut stream: Stream<'_>, size: u64) -> io::Result<(Stream<'_>, bool)> {
     let mut magic = Vec::new();
     stream.by_ref().take(4).read_to_end(&mut magic)?;
     let whole = io::Cursor::new(magic.clone()).chain(stream);
@@ -20,7 +24,7 @@ pub fn unpacked(mut stream: Stream<'_>) -> io::Result<(Stream<'_>, bool)> {
         }
         _ => return Ok((Box::new(whole), false)),
     };
-    Ok((Box::new(Explained(unpacker)), true))
+    Ok((Box::new(Guarded { unpacker, allowed: size.saturating_mul(MAX_EXPANSION).max(ALWAYS_ALLOWED) }), true))
 }
 
 /// The name without the ending that compression gave it.
@@ -29,12 +33,24 @@ pub fn unpacked_name(name: &str) -> &str {
     name.rsplit_once('.').filter(is_packing).map_or(name, |(stem, _)| stem)
 }
 
-struct Explained<'a>(Stream<'a>);
+struct Guarded<'a> {
+    unpacker: Stream<'a>,
+    /// How many more bytes may come.
+    allowed: u64,
+}
 
-impl Read for Explained<'_> {
+impl Read for Guarded<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let explain = |error| io::Error::other(format!("the compressed data is damaged or cut short: {error}"));
-        self.0.read(buffer).map_err(explain)
+        let explain = |error: io::Error| match error.get_ref().and_then(|cause| cause.downcast_ref()) {
+            Some(FrameDecoderError::WindowSizeTooBig { .. }) => {
+                io::Error::other("needs a zstd window over the limit of 128 MiB; unpack it with `zstd -d --long=31`")
+            }
+            _ => io::Error::other(format!("the compressed data is damaged or cut short: {error}")),
+        };
+        let count = self.unpacker.read(buffer).map_err(explain)?;
+        let too_much = || io::Error::other("unpacks to more than the limit of 5,000 times its size; unpack it first");
+        self.allowed = self.allowed.checked_sub(count as u64).ok_or_else(too_much)?;
+        Ok(count)
     }
 }
 

@@ -4,20 +4,15 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::SystemTime;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use positioned_io::Cursor;
 
-use positioned_io::{Cursor, RandomAccessFile, ReadAt};
-
+use super::bytes::{Bytes, SMALL_FILE, Stamp};
 use super::packing::unpacked;
 use crate::error::{Error, InFile, Result, describe};
 use crate::progress::Progress;
 
-/// Files up to this size are read whole, so that a thousand runs do not hold a thousand files open.
-const SMALL_FILE: u64 = 4 << 20;
-/// The most that is unpacked to disk or taken from a pipe.
-const MAX_SPOOLED: u64 = 64 << 30;
 /// The most that a format which is parsed in one piece may hold.
 const MAX_WHOLE: u64 = 4 << 30;
 
@@ -25,7 +20,7 @@ pub type Stream<'a> = Box<dyn Read + Send + 'a>;
 
 pub struct Source {
     path: PathBuf,
-    size: u64,
+    stamp: Stamp,
     /// Set where the path cannot be opened again.
     held: Option<Bytes>,
 }
@@ -38,15 +33,19 @@ impl Source {
         } else {
             let metadata = path.metadata().map_err(|error| Error::file(path, describe(&error)))?;
             if metadata.is_file() {
-                return Ok(Self { path: path.into(), size: metadata.len(), held: None });
+                return Ok(Self { path: path.into(), stamp: Stamp::of(&metadata), held: None });
             }
             File::open(path).and_then(Bytes::spool).in_file(path)?
         };
-        Ok(Self { path: path.into(), size: held.size(), held: Some(held) })
+        Ok(Self::holding(path, held))
+    }
+
+    fn holding(path: &Path, bytes: Bytes) -> Self {
+        Self { path: path.into(), stamp: Stamp { size: bytes.size(), modified: None }, held: Some(bytes) }
     }
 
     pub fn embedded(path: &str, content: &[u8]) -> Self {
-        Self { path: path.into(), size: content.len() as u64, held: Some(Bytes::Memory(Arc::new(content.into()))) }
+        Self::holding(path.as_ref(), Bytes::Memory(Arc::new(content.into())))
     }
 
     pub fn path(&self) -> &Path {
@@ -55,7 +54,13 @@ impl Source {
 
     /// As stored, before any unpacking.
     pub fn size(&self) -> u64 {
-        self.size
+        self.stamp.size
+    }
+
+    /// What was read of a file that changed meanwhile may be a mix of the old and the new.
+    pub fn check_unchanged(&self) -> Result<()> {
+        let has_changed = self.held.is_none() && self.path.metadata().is_ok_and(|now| Stamp::of(&now) != self.stamp);
+        if has_changed { Err(Error::file(&self.path, "changed while it was being read; try again")) } else { Ok(()) }
     }
 
     fn stored(&self) -> Result<Stream<'static>> {
@@ -67,7 +72,7 @@ impl Source {
 
     /// The unpacked content, from its start.
     pub fn stream<'a>(&self, progress: &'a Progress) -> Result<Stream<'a>> {
-        Ok(unpacked(Box::new(Counted { inner: self.stored()?, progress })).in_file(&self.path)?.0)
+        Ok(unpacked(Box::new(Counted { inner: self.stored()?, progress }), self.size()).in_file(&self.path)?.0)
     }
 
     /// As [`Source::stream`], in UTF-8.
@@ -77,7 +82,7 @@ impl Source {
 
     /// All of the text. Bytes that are not UTF-8 are replaced, with a warning.
     pub fn read_text(&self, progress: &Progress, warnings: &mut Vec<String>) -> Result<String> {
-        let bytes = read_whole(self.text(progress)?, self.size);
+        let bytes = read_whole(self.text(progress)?, self.size());
         progress.check()?;
         let bytes = bytes.in_file(&self.path)?;
         match find_nul(&bytes, 1) {
@@ -87,18 +92,18 @@ impl Source {
     }
 
     pub fn read_bytes(&self, progress: &Progress) -> Result<Vec<u8>> {
-        let bytes = read_whole(self.stream(progress)?, self.size);
+        let bytes = read_whole(self.stream(progress)?, self.size());
         progress.check()?;
         bytes.in_file(&self.path)
     }
 
     /// The unpacked content, for reading at any offset.
     pub fn random_access(&self) -> Result<Bytes> {
-        let (stream, was_packed) = unpacked(self.stored()?).in_file(&self.path)?;
+        let (stream, was_packed) = unpacked(self.stored()?, self.size()).in_file(&self.path)?;
         match &self.held {
             _ if was_packed => Bytes::spool(stream),
             Some(bytes) => Ok(bytes.clone()),
-            None if self.size <= SMALL_FILE => Bytes::spool(stream),
+            None if self.size() <= SMALL_FILE => Bytes::spool(stream),
             None => File::open(&self.path).and_then(Bytes::of_file),
         }
         .in_file(&self.path)
@@ -147,86 +152,5 @@ impl Read for Counted<'_> {
         let count = self.inner.read(buffer)?;
         self.progress.advance(count as u64).map_err(io::Error::other)?;
         Ok(count)
-    }
-}
-
-/// Content that any thread can read at any offset. Files are not mapped: one that shrank would kill the process.
-#[derive(Clone)]
-pub enum Bytes {
-    Memory(Arc<Vec<u8>>),
-    Disk(Arc<OpenFile>),
-}
-
-pub struct OpenFile {
-    content: RandomAccessFile,
-    watched: File,
-    size: u64,
-    modified: Option<SystemTime>,
-}
-
-impl Bytes {
-    fn of_file(file: File) -> io::Result<Self> {
-        let metadata = file.metadata()?;
-        let content = RandomAccessFile::try_new(file.try_clone()?)?;
-        let (size, modified) = (metadata.len(), metadata.modified().ok());
-        Ok(Self::Disk(Arc::new(OpenFile { content, watched: file, size, modified })))
-    }
-
-    /// Keeps a stream: in memory if it is small, or else in a nameless temporary file.
-    fn spool(mut stream: impl Read) -> io::Result<Self> {
-        let mut start = Vec::new();
-        if stream.by_ref().take(SMALL_FILE + 1).read_to_end(&mut start)? as u64 <= SMALL_FILE {
-            start.shrink_to_fit();
-            return Ok(Self::Memory(Arc::new(start)));
-        }
-        let mut file = tempfile::tempfile()?;
-        if io::copy(&mut start.chain(stream).take(MAX_SPOOLED + 1), &mut file)? > MAX_SPOOLED {
-            return Err(io::Error::other("is larger than the 64 GiB that can be unpacked or piped in"));
-        }
-        Self::of_file(file)
-    }
-
-    pub fn size(&self) -> u64 {
-        match self {
-            Self::Memory(bytes) => bytes.len() as u64,
-            Self::Disk(file) => file.size,
-        }
-    }
-
-    /// Fails if the file was written to since it was opened: its values would no longer fit the tree.
-    pub fn check_unchanged(&self) -> io::Result<()> {
-        if let Self::Disk(file) = self {
-            let now = file.watched.metadata()?;
-            if (now.len(), now.modified().ok()) != (file.size, file.modified) {
-                return Err(io::Error::other("has changed since it was opened; open it again"));
-            }
-        }
-        Ok(())
-    }
-
-    /// `length` bytes at `offset`, which may be read into `buffer`.
-    pub fn slice<'a>(&'a self, offset: u64, length: usize, buffer: &'a mut Vec<u8>) -> io::Result<&'a [u8]> {
-        if offset.checked_add(length as u64).is_none_or(|end| end > self.size()) {
-            return Err(io::Error::other(format!("is cut short: it ends at byte {}", self.size())));
-        }
-        match self {
-            Self::Memory(bytes) => Ok(&bytes[offset as usize..][..length]),
-            Self::Disk(file) => {
-                if buffer.len() < length {
-                    *buffer = vec![0; length];
-                }
-                file.content.read_exact_at(offset, &mut buffer[..length])?;
-                Ok(&buffer[..length])
-            }
-        }
-    }
-}
-
-impl ReadAt for Bytes {
-    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
-        match self {
-            Self::Memory(bytes) => bytes.read_at(offset, buffer),
-            Self::Disk(file) => file.content.read_at(offset, buffer),
-        }
     }
 }

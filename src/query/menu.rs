@@ -6,6 +6,9 @@ use hashbrown::HashMap;
 
 use crate::model::{Metric, Run};
 
+/// What the tools call the number of calls.
+pub const CALL_COUNTS: [&str; 3] = ["visits", "calls", "Calls"];
+
 fn main_time(run: &Run) -> Option<&Metric> {
     run.main_metric_is_time().then(|| &run.metrics()[run.main_metric()])
 }

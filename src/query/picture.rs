@@ -21,6 +21,8 @@ pub struct Picture {
     pub box_colour: Option<ChannelValues>,
     /// In a comparison, `measure` is of the later side, and the arrangements are of the envelope of both.
     pub change: Option<Arc<Change>>,
+    /// The same with each subtree where its side had it, if any have moved.
+    pub change_in_place: Option<Arc<Change>>,
     /// Before and after, while they are shown side by side.
     pub sides: Option<Arc<[Picture; 2]>>,
     /// All runs, also while one is shown alone.

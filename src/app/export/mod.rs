@@ -121,11 +121,7 @@ impl ExportSheet {
         });
         self.receive_copy(ui);
 
-        let is_input = |path: &Path| {
-            path.canonicalize().is_ok_and(|path| session.runs().iter().any(|run| path == run.about.first_file))
-        };
         let check = |path: &Path| match order.product {
-            _ if is_input(path) => Err(Error::file(path, "is one of the inputs")),
             Product::Figure => FigureFormat::of_path(path).map(drop),
             Product::Report => Report::check_name(path),
             Product::Table(_, _, None) => Err(Error::file(path, "a table's name must end in .tex, .md or .csv")),
@@ -149,7 +145,11 @@ impl ExportSheet {
         } else if let Some(&(_, is_image)) = copied {
             self.copying = Some(Task::spawn(ui.ctx(), move |progress| order.clipping(is_image, &evaluator, progress)));
         } else if let Some(path) = path {
-            return Some(Task::spawn(ui.ctx(), move |progress| order.save(&path, &evaluator, progress)));
+            let files = session.files.clone();
+            return Some(Task::spawn(ui.ctx(), move |progress| {
+                crate::import::check_not_input(&path, &files)?;
+                order.save(&path, &evaluator, progress)
+            }));
         }
         None
     }

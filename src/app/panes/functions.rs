@@ -12,7 +12,7 @@ use crate::app::widgets::paint_cell;
 use crate::error::Result;
 use crate::model::{FrameId, NodeId};
 use crate::progress::Progress;
-use crate::query::{FunctionCost, Picture, compared_functions, function_of, functions_under};
+use crate::query::{FunctionCost, Picture, compared_functions_in, function_of, functions_under};
 use crate::text::{grouped, percent};
 use crate::views::{Stage, Target, table};
 
@@ -91,7 +91,7 @@ fn sorted(
     _: &Progress,
 ) -> Result<Vec<FunctionCost>> {
     let mut costs = match &picture.change {
-        Some(change) => compared_functions(change, root)?,
+        Some(change) => compared_functions_in(picture, change, root)?,
         None => functions_under(&picture.measure, root, usize::MAX)?,
     };
     if field.is_text() {

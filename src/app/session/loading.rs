@@ -111,11 +111,12 @@ impl Session {
         }
     }
 
-    fn place(&mut self, loaded: Loaded, mut view: SavedView, placing: Placing) {
+    pub(in crate::app) fn place(&mut self, mut loaded: Loaded, mut view: SavedView, placing: Placing) {
         let reading = format!("Read {}", describe_runs(&loaded.runs));
         self.notice = Some(loaded.ignored_note().map_or(reading.clone(), |note| format!("{reading}; {note}")));
         if placing == Placing::Add && !self.runs.is_empty() {
             self.inputs.paths.append(&mut view.inputs.paths);
+            self.files.append(&mut loaded.files);
             self.inputs.options = view.inputs.options;
             self.set_runs(with_more_runs(self.runs.clone(), loaded.runs));
             self.inputs.without.retain(|name| self.runs.iter().all(|run| run.about.name != *name));
@@ -123,7 +124,7 @@ impl Session {
             return;
         }
         self.set_runs(loaded.runs);
-        self.inputs = view.inputs;
+        (self.inputs, self.files) = (view.inputs, loaded.files);
         if placing == Placing::Renew {
             self.drop_missing_choices();
         } else {

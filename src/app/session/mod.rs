@@ -69,6 +69,8 @@ pub struct Session {
     context: Context,
     options: Options,
     inputs: Inputs,
+    /// Those that were read.
+    pub(super) files: Vec<std::path::PathBuf>,
     trial: Option<Trial>,
     has_click_made_step: bool,
     trail: Trail,
@@ -107,6 +109,7 @@ impl Session {
             preferences,
             wanted_layout: None,
             inputs: Inputs::default(),
+            files: Vec::new(),
             trial: None,
             has_click_made_step: false,
             trail: Trail::default(),

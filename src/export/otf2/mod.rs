@@ -35,7 +35,7 @@ pub fn save_otf2(run: &Run, path: &Path, progress: &Progress) -> Result<u64> {
     let fail = |error: io::Error| Error::file(path, format_args!("cannot be written: {}", describe(&error)));
     let beside = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     let make = || tempfile::Builder::new().prefix(".callscape").tempdir_in(beside);
-    let (scratch, _guard) = super::unfinished::Unfinished::make(make).map_err(fail)?;
+    let (scratch, guard) = super::unfinished::Unfinished::make(make).map_err(fail)?;
     let archive = scratch.path().join("archive");
     let [folder, global, anchor] = parts(&archive.join("traces.otf2"));
     fs::create_dir_all(&folder).map_err(fail)?;
@@ -57,7 +57,7 @@ pub fn save_otf2(run: &Run, path: &Path, progress: &Progress) -> Result<u64> {
 
     // The anchor comes last, so that there is no archive until all of it is there.
     let made = if is_anchor { vec![folder, global, anchor] } else { vec![archive] };
-    made.iter().zip(&targets).try_for_each(|(made, target)| fs::rename(made, target)).map_err(fail)?;
+    guard.finish(|| made.iter().zip(&targets).try_for_each(|(made, target)| fs::rename(made, target))).map_err(fail)?;
     Ok(counts.iter().sum())
 }
 

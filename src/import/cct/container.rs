@@ -10,7 +10,8 @@ use rayon::prelude::*;
 use super::coding::Decoder;
 use super::schema::{Block, MAGIC, TRAILER_SIZE, VERSION};
 use crate::error::{Error, InFile, Result};
-use crate::import::source::{Bytes, Source};
+use crate::import::bytes::Bytes;
+use crate::import::source::Source;
 use crate::progress::Progress;
 
 /// Deflate can do no better.

@@ -24,9 +24,9 @@ impl CpuProfile {
     /// In the present form, whichever it had.
     pub fn flattened(mut self) -> Result<Self, String> {
         let Some(head) = self.head.take() else { return Ok(self) };
+        json::check_depth(head.get())?;
         let mut pending = vec![(&*head, None, 1)];
         while let Some((raw, parent, depth)) = pending.pop() {
-            json::check_depth(depth)?;
             let NestedNode { id, function_name, url, line_number, hit_count, children } =
                 json::parse_part(raw.get(), format_args!("a node at depth {depth}"))?;
             // Files with no samples need no ids.

@@ -4,7 +4,7 @@ use std::io;
 
 use hashbrown::HashMap;
 
-use crate::import::source::Bytes;
+use crate::import::bytes::Bytes;
 
 const BLOCK: u64 = 512;
 const MAX_EXTENSION_HEADER: u64 = 1 << 20;

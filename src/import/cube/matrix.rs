@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use flate2::bufread::ZlibDecoder;
 
 use super::archive::Member;
-use crate::import::source::Bytes;
+use crate::import::bytes::Bytes;
 
 const INDEX_MAGIC: &[u8] = b"CUBEX.INDEX";
 const PLAIN_MAGIC: &[u8] = b"CUBEX.DATA";

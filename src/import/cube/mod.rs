@@ -13,8 +13,9 @@ use std::sync::Arc;
 use hashbrown::HashMap;
 use rayon::prelude::*;
 
+use super::bytes::Bytes;
 use super::format::{Format, Head, Likeness};
-use super::source::{self, Bytes, Source};
+use super::source::{self, Source};
 use super::{Job, first_error};
 use crate::error::{Error, InFile, Result};
 use crate::model::{About, Combine, Location, Locations, Measurements, Metric, Run, Sums};
@@ -80,7 +81,8 @@ fn scorep_settings(profile: &std::path::Path) -> Vec<(String, String)> {
 fn read_anchor(bytes: &Bytes, members: &HashMap<String, Member>, about: &mut About) -> Result<String, String> {
     let member = members.get("anchor.xml").ok_or("has no anchor.xml: it is cut short, or is not a Cube file")?;
     let stored = positioned_io::Cursor::new_pos(bytes.clone(), member.offset).take(member.size);
-    let xml = super::packing::unpacked(Box::new(stored)).and_then(|(xml, _)| source::read_whole(xml, member.size));
+    let xml = super::packing::unpacked(Box::new(stored), member.size)
+        .and_then(|(xml, _)| source::read_whole(xml, member.size));
     Ok(source::lossy(xml.map_err(|error| format!("anchor.xml: {error}"))?, &mut about.warnings))
 }
 

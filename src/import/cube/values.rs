@@ -11,7 +11,7 @@ use super::calls::Calls;
 use super::dtype::{Part, Scalar};
 use super::matrix::{Matrix, RowBuffers};
 use crate::error::{Error, InFile, Result};
-use crate::import::source::Bytes;
+use crate::import::bytes::Bytes;
 use crate::model::{Combine, LocationValues, NodeId, Sink, without_rounding_error};
 use crate::progress::Progress;
 

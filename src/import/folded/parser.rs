@@ -6,6 +6,8 @@ use crate::import::lines::{Block, Fault, LineBlocks};
 use crate::model::{Frame, FrameId, NodeId, TreeBuilder};
 use crate::text::{clipped, printable};
 
+const MAX_DEPTH: usize = 2_000_000;
+
 /// Which number at the end of a line is its count.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Column {
@@ -98,6 +100,9 @@ fn split_block<'a>(block: &Block<'a>, column: Column, batch: &mut Batch) -> Resu
             let end = memchr::memchr2(b';', b'\r', &stack[start..]).map_or(stack.len(), |length| start + length);
             if stack.get(end).is_some_and(|&byte| byte != b';') {
                 return Err(fault("holds a carriage return with no line feed"));
+            }
+            if frame_ends.len() == MAX_DEPTH {
+                return Err((number, "holds a stack deeper than the limit of 2,000,000 frames".into()));
             }
             names.push(&stack[start..end]);
             frame_ends.push(end);

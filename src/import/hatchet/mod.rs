@@ -54,6 +54,7 @@ fn build(text: &str, about: About) -> Result<Vec<RunBuilder>, String> {
     if !is_list && json::parse::<BTreeMap<String, &RawValue>>(text, WHAT)?.contains_key("graph") {
         return json::parse::<Export>(text, WHAT)?.runs(about);
     }
+    json::check_depth(text)?;
     let roots = if is_list { json::parse(text, WHAT)? } else { vec![json::parse(text, WHAT)?] };
     let mut builder = RunBuilder::new(about);
     let rows = literal_rows(roots, &mut builder.tree)?;
@@ -77,7 +78,6 @@ fn literal_rows(roots: Vec<&RawValue>, tree: &mut TreeBuilder) -> Result<Vec<Row
     let mut pending: Vec<_> = roots.into_iter().rev().map(|root| (root, NodeId::ROOT, 1)).collect();
     let (mut rows, mut seen) = (Vec::new(), HashSet::new());
     while let Some((raw, parent, depth)) = pending.pop() {
-        json::check_depth(depth)?;
         let literal: Literal<'_> = json::parse_part(raw.get(), format_args!("a node at depth {depth}"))?;
         let fields = literal.frame.or(literal.name.map(|name| Fields::from_iter([("name".into(), name)])));
         let node = call(parent, &fields.ok_or_else(|| format!("a node at depth {depth} has no frame"))?, tree);

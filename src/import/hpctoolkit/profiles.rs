@@ -7,8 +7,9 @@ use super::fields::{At, Parsed, check_ends};
 use super::meta::Meta;
 use crate::error::{Error, InFile, Result};
 use crate::import::Job;
+use crate::import::bytes::Bytes;
 use crate::import::format::{Format, Head, Likeness};
-use crate::import::source::{Bytes, Source};
+use crate::import::source::Source;
 use crate::model::{Location, Run, RunBuilder, WallTime};
 
 pub const FORMAT: Format = Format { name: "hpctoolkit-v4", extensions: &[], sniff, read };

@@ -9,8 +9,8 @@ use crate::progress::Progress;
 use crate::query::compare::{Alignment, Change, Comparison};
 use crate::query::timing::Timing;
 use crate::query::{
-    Arrangement, Channel, ChannelValues, DataChoice, Order, Picture, PolymetricSettings, Statistic, ViewState,
-    find_metric,
+    Arrangement, CALL_COUNTS, Channel, ChannelValues, DataChoice, Order, Picture, PolymetricSettings, Statistic,
+    ViewState, find_metric,
 };
 
 /// The same choice, but for the earlier side.
@@ -60,12 +60,15 @@ impl Evaluator {
     ) -> Result<Picture> {
         let Some((change, earlier)) = picture.change.clone().zip(earlier(&state.data)) else { return Ok(picture) };
         let (profile, mut settings) = (picture.measure.series.profile.clone(), state.polymetric.clone());
+        if !change.moves.is_empty() {
+            picture.change_in_place = self.change_in_place(&state.data, progress)?;
+        }
         // The evolution blueprint: the change in cost is the height, and that in calls the width.
         let (plain, runs) = (PolymetricSettings::default(), profile.runs());
         let is_blueprint =
             !change.look.is_side_by_side && (&settings.width, &settings.height) == (&plain.width, &plain.height);
         let has = |name: &&str| runs.iter().all(|run| find_metric(runs, run, name).is_some());
-        let calls = ["visits", "calls", "Calls"].into_iter().find(has).filter(|_| is_blueprint);
+        let calls = CALL_COUNTS.into_iter().find(has).filter(|_| is_blueprint);
         if is_blueprint {
             settings.width = Channel { metric: calls.map(Into::into), statistic: Statistic::SelfCost };
             settings.height = Channel::default();

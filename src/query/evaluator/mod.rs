@@ -265,6 +265,7 @@ impl Evaluator {
             box_height,
             box_colour,
             change,
+            change_in_place: None,
             sides: None,
             loaded,
         };

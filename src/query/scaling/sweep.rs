@@ -112,7 +112,7 @@ impl Sweep {
         let choice = DataChoice { over, reduction: Reduction::Sum, ..all.choice.clone() };
         let series = Arc::new(Series::new(profile, &choice)?);
         let is_measured = |name: &&str| *name != series.metric.name && series.parts[0].run.metric_named(name).is_some();
-        let visits = ["visits", "calls"].into_iter().filter(is_measured).find_map(|name| {
+        let visits = crate::query::CALL_COUNTS.into_iter().filter(is_measured).find_map(|name| {
             let visits = Series::new(profile, &DataChoice { metric: Some(name.into()), ..choice.clone() }).ok()?;
             visits.parts.iter().map(|part| part.index).eq(series.parts.iter().map(|part| part.index)).then_some(visits)
         });

@@ -1,11 +1,13 @@
 //! The table of frames, with all their text in one buffer.
 
-use std::hash::BuildHasher;
+mod interner;
+
 use std::sync::OnceLock;
 
-use hashbrown::{DefaultHashBuilder, HashTable};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
+
+pub(super) use interner::FrameInterner;
 
 use super::class::Evidence;
 use super::{Class, demangle, origin};
@@ -38,6 +40,7 @@ impl FrameKind {
     pub fn is_function(&self) -> bool {
         *self == Self::Function
     }
+
     /// Whether the cost of this frame is self cost of the function around it.
     pub fn is_inside_function(self) -> bool {
         matches!(self, Self::Parameter | Self::Loop | Self::Line)
@@ -172,6 +175,7 @@ impl Frames {
             .filter(|module| !module.is_empty())
             .unwrap_or_else(|| origin::module_in_name(self.demangled(id)))
     }
+
     pub fn count(&self) -> usize {
         self.rows.len()
     }
@@ -230,132 +234,5 @@ impl Frames {
             kind: frame.kind,
             class: frame.class,
         }
-    }
-}
-
-/// Repeats where a name lies, so that a lookup misses the cache once less.
-#[derive(Clone)]
-struct Entry {
-    start: usize,
-    length: u32,
-    id: FrameId,
-    /// A function with no module.
-    is_plain: bool,
-}
-
-impl Entry {
-    #[inline]
-    fn name<'a>(&self, frames: &'a Frames) -> &'a [u8] {
-        &frames.text.as_bytes()[self.start..self.start + self.length as usize]
-    }
-}
-
-/// Gives equal frames one id.
-#[derive(Clone, Default)]
-pub(super) struct FrameInterner {
-    pub frames: Frames,
-    ids: HashTable<Entry>,
-    hasher: DefaultHashBuilder,
-    /// So many frames at the start are in order, and are not in `ids`.
-    sorted: usize,
-}
-
-impl FrameInterner {
-    pub fn starting_with(frames: Frames) -> Self {
-        Self { sorted: frames.count(), frames, ..Self::default() }
-    }
-    /// Looks up functions with no module, without checking that their names are UTF-8. Now and then a known one
-    /// comes back as `None`.
-    ///
-    /// A lookup misses the cache twice. Going step by step over many names lets those misses overlap.
-    pub fn find_plain(&self, names: &[&[u8]], found: &mut Vec<Option<FrameId>>) {
-        const BATCH: usize = 32;
-        let text = self.frames.text.as_bytes();
-        for names in names.chunks(BATCH) {
-            let (mut hashes, mut candidates) = ([0; BATCH], [None; BATCH]);
-            hashes.iter_mut().zip(names).for_each(|(hash, name)| *hash = self.hasher.hash_one(name));
-            for (candidate, &hash) in candidates.iter_mut().zip(&hashes[..names.len()]) {
-                *candidate = self.ids.find(hash, |_| true);
-            }
-            let ends = candidates.iter().flatten().flat_map(|entry| [entry.start, entry.start + entry.length as usize]);
-            std::hint::black_box(ends.fold(0, |bits, at| bits | text.get(at).unwrap_or(&0)));
-            found.extend(candidates.iter().zip(names).map(|(candidate, name)| {
-                candidate.filter(|entry| entry.is_plain && entry.name(&self.frames) == *name).map(|entry| entry.id)
-            }));
-        }
-    }
-
-    /// Gives the id of each frame of another table.
-    pub fn intern_all(&mut self, other: &Frames) -> Vec<FrameId> {
-        let find_known = |ids: &[u32]| {
-            let mut found = Vec::with_capacity(ids.len());
-            self.find_plain(&ids.iter().map(|&id| other.name_bytes(id)).collect::<Vec<_>>(), &mut found);
-            found
-        };
-        let ids: Vec<u32> = (0..other.count() as u32).collect();
-        let known: Vec<Option<FrameId>> = ids.par_chunks(4096).flat_map_iter(find_known).collect();
-        let intern = |(id, known): (FrameId, Option<FrameId>)| {
-            known.filter(|_| other.rows[id.index()].is_bare()).unwrap_or_else(|| self.intern(other.get(id)))
-        };
-        other.ids().zip(known).map(intern).collect()
-    }
-
-    pub fn intern(&mut self, frame: Frame<'_>) -> FrameId {
-        let Self { frames, ids, hasher, sorted } = self;
-        let order = |row: &Row| {
-            let known = frames.describe(row);
-            (known.name, known.kind, known.module).cmp(&(frame.name, frame.kind, frame.module))
-        };
-        if let Ok(id) = frames.rows[..*sorted].binary_search_by(order) {
-            return FrameId(id as u32);
-        }
-        let hash = hasher.hash_one(frame.name.as_bytes());
-        let is_same = |entry: &Entry| {
-            let known = frames.get(entry.id);
-            (known.name, known.module, known.kind) == (frame.name, frame.module, frame.kind)
-        };
-        if let Some(&Entry { id, .. }) = ids.find(hash, is_same) {
-            // The greater description wins, so that the order of loading does not matter.
-            if frame > frames.get(id) {
-                frames.rows[id.index()] = frames.store(frame);
-            }
-            return id;
-        }
-        let (id, row) = (FrameId(frames.rows.len() as u32), frames.store(frame));
-        frames.rows.push(row);
-        let is_plain = frame.module.is_empty() && frame.kind == FrameKind::Function;
-        let entry = Entry { start: row.start, length: row.name_length, id, is_plain };
-        ids.insert_unique(hash, entry, |entry| hasher.hash_one(entry.name(frames)));
-        id
-    }
-
-    /// Sorts the frames that are in use by name. Also gives the new id of each old one.
-    pub fn finish(self, in_use: &[FrameId]) -> (Frames, Vec<FrameId>) {
-        let mut frames = self.frames;
-        let mut is_used = vec![false; frames.count()];
-        in_use.iter().for_each(|id| is_used[id.index()] = true);
-        let mut order: Vec<(&[u8], u32)> = (0..frames.count() as u32)
-            .filter(|&id| is_used[id as usize])
-            .map(|id| (frames.name_bytes(id), id))
-            .collect();
-        let compare = |a: &(&[u8], u32), b: &(&[u8], u32)| {
-            a.0.cmp(b.0).then_with(|| frames.get(FrameId(a.1)).cmp(&frames.get(FrameId(b.1))))
-        };
-        // The stable sort makes use of what is in order already.
-        if self.sorted > 0 {
-            order.sort_by(compare)
-        } else {
-            order.par_sort_unstable_by(compare)
-        }
-        let mut renumbered = vec![FrameId(0); frames.count()];
-        for (new, &(_, old)) in order.iter().enumerate() {
-            renumbered[old as usize] = FrameId(new as u32);
-        }
-        let kept: Vec<usize> = order.into_iter().map(|(_, old)| old as usize).collect();
-        frames.rows = kept.iter().map(|&old| frames.rows[old]).collect();
-        if let Some(labels) = frames.demangled.get_mut() {
-            *labels = kept.iter().map(|&old| labels.get_mut(old).map(std::mem::take).unwrap_or_default()).collect();
-        }
-        (frames, renumbered)
     }
 }

@@ -1,0 +1,176 @@
+//! Gives equal frames one id, and sorts them by name at the end.
+
+use std::cmp::Ordering;
+use std::hash::BuildHasher;
+
+use hashbrown::{DefaultHashBuilder, HashTable};
+use rayon::prelude::*;
+
+use super::{Frame, FrameId, FrameKind, Frames, Row};
+
+/// Repeats where a name lies, so that a lookup misses the cache once less.
+#[derive(Clone)]
+struct Entry {
+    start: usize,
+    length: u32,
+    id: FrameId,
+    /// Lets the table grow without reading the names.
+    hash: u32,
+    /// A function with no module.
+    is_plain: bool,
+}
+
+impl Entry {
+    #[inline]
+    fn name<'a>(&self, frames: &'a Frames) -> &'a [u8] {
+        &frames.text.as_bytes()[self.start..self.start + self.length as usize]
+    }
+}
+
+/// The table takes bits from both ends of a hash.
+#[inline]
+fn widened(hash: u32) -> u64 {
+    u64::from(hash).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+}
+
+#[derive(Clone, Default)]
+pub struct FrameInterner {
+    pub frames: Frames,
+    ids: HashTable<Entry>,
+    hasher: DefaultHashBuilder,
+    /// So many frames at the start are in order, and are not in `ids`.
+    sorted: usize,
+}
+
+impl FrameInterner {
+    pub fn starting_with(frames: Frames) -> Self {
+        Self { sorted: frames.count(), frames, ..Self::default() }
+    }
+
+    /// Looks up functions with no module, without checking that their names are UTF-8. Now and then a known one
+    /// comes back as `None`.
+    ///
+    /// A lookup misses the cache twice. Going step by step over many names lets those misses overlap.
+    pub fn find_plain(&self, names: &[&[u8]], found: &mut Vec<Option<FrameId>>) {
+        const BATCH: usize = 32;
+        let text = self.frames.text.as_bytes();
+        for names in names.chunks(BATCH) {
+            let (mut hashes, mut candidates) = ([0; BATCH], [None; BATCH]);
+            hashes.iter_mut().zip(names).for_each(|(hash, name)| *hash = widened(self.hasher.hash_one(name) as u32));
+            for (candidate, &hash) in candidates.iter_mut().zip(&hashes[..names.len()]) {
+                *candidate = self.ids.find(hash, |_| true);
+            }
+            let ends = candidates.iter().flatten().flat_map(|entry| [entry.start, entry.start + entry.length as usize]);
+            std::hint::black_box(ends.fold(0, |bits, at| bits | text.get(at).unwrap_or(&0)));
+            found.extend(candidates.iter().zip(names).map(|(candidate, name)| {
+                candidate.filter(|entry| entry.is_plain && entry.name(&self.frames) == *name).map(|entry| entry.id)
+            }));
+        }
+    }
+
+    /// Gives the id of each frame of another table.
+    pub fn intern_all(&mut self, other: &Frames) -> Vec<FrameId> {
+        let find_known = |ids: &[u32]| {
+            let mut found = Vec::with_capacity(ids.len());
+            self.find_plain(&ids.iter().map(|&id| other.name_bytes(id)).collect::<Vec<_>>(), &mut found);
+            found
+        };
+        let ids: Vec<u32> = (0..other.count() as u32).collect();
+        let known: Vec<Option<FrameId>> = ids.par_chunks(4096).flat_map_iter(find_known).collect();
+        self.ids.reserve(known.iter().filter(|known| known.is_none()).count(), |entry| widened(entry.hash));
+        let intern = |(id, known): (FrameId, Option<FrameId>)| {
+            known.filter(|_| other.rows[id.index()].is_bare()).unwrap_or_else(|| self.intern(other.get(id)))
+        };
+        other.ids().zip(known).map(intern).collect()
+    }
+
+    pub fn intern(&mut self, frame: Frame<'_>) -> FrameId {
+        let Self { frames, ids, hasher, sorted } = self;
+        let order = |row: &Row| {
+            let known = frames.describe(row);
+            (known.name, known.kind, known.module).cmp(&(frame.name, frame.kind, frame.module))
+        };
+        if let Ok(id) = frames.rows[..*sorted].binary_search_by(order) {
+            return FrameId(id as u32);
+        }
+        let hash = hasher.hash_one(frame.name.as_bytes()) as u32;
+        let is_same = |entry: &Entry| {
+            let known = frames.get(entry.id);
+            (known.name, known.module, known.kind) == (frame.name, frame.module, frame.kind)
+        };
+        if let Some(&Entry { id, .. }) = ids.find(widened(hash), is_same) {
+            // The greater description wins, so that the order of loading does not matter.
+            if frame > frames.get(id) {
+                frames.rows[id.index()] = frames.store(frame);
+            }
+            return id;
+        }
+        let (id, row) = (FrameId(frames.rows.len() as u32), frames.store(frame));
+        frames.rows.push(row);
+        let is_plain = frame.module.is_empty() && frame.kind == FrameKind::Function;
+        let entry = Entry { start: row.start, length: row.name_length, id, hash, is_plain };
+        ids.insert_unique(widened(hash), entry, |entry| widened(entry.hash));
+        id
+    }
+
+    /// Sorts the frames that are in use by name. Also gives the new id of each old one.
+    pub fn finish(self, in_use: &[FrameId]) -> (Frames, Vec<FrameId>) {
+        let mut frames = self.frames;
+        let mut is_used = vec![false; frames.count()];
+        in_use.iter().for_each(|id| is_used[id.index()] = true);
+        let used = (0..frames.count() as u32).filter(|&id| is_used[id as usize]);
+        let mut order: Vec<Sortable<'_>> =
+            used.map(|id| Sortable { key: 0, name: frames.name_bytes(id), id }).collect();
+        // The stable sort makes use of what is in order already.
+        if self.sorted > 0 {
+            order.sort_by(|a, b| a.compare(b, &frames))
+        } else {
+            sort_by_name(&mut order, 0, &frames)
+        }
+        let mut renumbered = vec![FrameId(0); frames.count()];
+        order.iter().zip(0..).for_each(|(old, new)| renumbered[old.id as usize] = FrameId(new));
+        let kept: Vec<usize> = order.into_iter().map(|old| old.id as usize).collect();
+        frames.rows = kept.par_iter().with_min_len(PARALLEL).map(|&old| frames.rows[old]).collect();
+        if let Some(labels) = frames.demangled.get_mut() {
+            *labels = kept.iter().map(|&old| labels.get_mut(old).map(std::mem::take).unwrap_or_default()).collect();
+        }
+        (frames, renumbered)
+    }
+}
+
+/// Fewer frames are not worth a second thread.
+const PARALLEL: usize = 1 << 13;
+
+struct Sortable<'a> {
+    /// Eight bytes of the name.
+    key: u64,
+    name: &'a [u8],
+    id: u32,
+}
+
+impl Sortable<'_> {
+    fn compare(&self, other: &Self, frames: &Frames) -> Ordering {
+        self.name.cmp(other.name).then_with(|| frames.get(FrameId(self.id)).cmp(&frames.get(FrameId(other.id))))
+    }
+}
+
+/// Of names that agree in `same` bytes. Comparing whole names would miss the cache each time, so it goes by eight
+/// bytes at once for as long as many are alike.
+fn sort_by_name(items: &mut [Sortable<'_>], same: usize, frames: &Frames) {
+    if items.len() < 32 || same >= 256 {
+        return items.sort_unstable_by(|a, b| a.compare(b, frames));
+    }
+    for item in items.iter_mut() {
+        let rest = item.name.get(same..).unwrap_or_default();
+        let padded = || std::array::from_fn(|at| rest.get(at).copied().unwrap_or(0));
+        item.key = u64::from_be_bytes(rest.first_chunk().copied().unwrap_or_else(padded));
+    }
+    let onward = |alike: &mut [Sortable<'_>]| sort_by_name(alike, same + 8, frames);
+    if items.len() < PARALLEL {
+        items.sort_unstable_by_key(|item| item.key);
+        items.chunk_by_mut(|a, b| a.key == b.key).for_each(onward);
+    } else {
+        items.par_sort_unstable_by_key(|item| item.key);
+        items.par_chunk_by_mut(|a, b| a.key == b.key).for_each(onward);
+    }
+}
