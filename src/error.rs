@@ -30,6 +30,11 @@ impl Error {
         if let Self::File { file, cause } = self { Self::OneOfSet { file, cause } } else { self }
     }
 
+    /// To stand alone. A file's name keeps its case.
+    pub fn sentence(&self) -> String {
+        if let Self::Request(text) = self { crate::text::capitalised(text) } else { self.to_string() }
+    }
+
     pub fn at_line(path: &Path, line: u64, cause: impl Display) -> Self {
         Self::file(path, format_args!("line {line}: {cause}"))
     }

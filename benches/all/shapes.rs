@@ -41,7 +41,9 @@ fn unlike_ranks(folder: &Path) -> Result {
     })
 }
 
-const SHAPES: [(&str, &str, fn(&Path) -> Result); 4] = [
+type Maker = fn(&Path) -> Result;
+
+const SHAPES: [(&str, &str, Maker); 4] = [
     ("100,000 deep", "deep.folded", deep),
     ("A million siblings", "wide.folded", wide),
     ("Recursive", "recursive.folded", recursive),

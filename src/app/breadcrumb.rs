@@ -105,8 +105,10 @@ fn colour_choice(ui: &mut Ui, session: &mut Session, shown: &Shown) {
         for &colouring in Colouring::ALL.iter().filter(applies) {
             if ui.selectable_label(colouring == current, colouring.label()).clicked() {
                 session.choose_colouring(colouring);
+                ui.close();
             }
         }
+        super::keyboard::follow_focus(ui);
     });
     list.response.accessible_name("Colouring");
 }

@@ -157,6 +157,8 @@ pub const TABLE: &[(Command, &str, Option<KeyboardShortcut>)] = &[
     (Command::Swap, "Swap before and after", plain(Key::E)),
     (Command::SideBySide, "Side by side, or as a difference", plain(Key::J)),
     (Command::Show(PaneKind::Changes), "What changed", None),
+    (Command::Ask(Form::Ranks), "Choose ranks…", None),
+    (Command::Ask(Form::Time), "Choose a stretch of time…", None),
     (Command::OtherRanks, "Show the other ranks", shifted(Key::A)),
     (Command::AllRanks, "Show all ranks", plain(Key::A)),
     (Command::WholeRun, "Show the whole run", None),
@@ -210,34 +212,54 @@ pub const TABLE: &[(Command, &str, Option<KeyboardShortcut>)] = &[
 ];
 
 impl Command {
-    /// The commands whose keys were pressed. Plain keys stay quiet while a control has the keyboard, and for the
-    /// Escape that has just taken it from one: `had_focus`.
-    pub fn typed(context: &Context, had_focus: bool) -> Vec<Self> {
-        let is_keyboard_taken =
-            had_focus || context.memory(|memory| memory.focused().is_some()) || Popup::is_any_open(context);
-        // A text field has an undo of its own.
-        let is_typing = context.text_edit_focused();
+    /// The commands whose keys were pressed, up to one that opens a field; the events after that go to `early`.
+    ///
+    /// A field or a menu takes all plain keys. Any other control takes those that work it, and so does one that has
+    /// just lost the focus to Escape: `had_focus`.
+    pub fn typed(context: &Context, had_focus: bool, early: &mut Vec<Event>) -> Vec<Self> {
+        let (is_typing, has_menu) = (context.text_edit_focused(), Popup::is_any_open(context));
+        let has_focus = had_focus || context.memory(|memory| memory.focused().is_some());
+        let is_taken = |key| {
+            use Key::{ArrowDown, ArrowLeft, ArrowRight, ArrowUp, Enter, Escape};
+            is_typing
+                || has_menu
+                || (has_focus && [Enter, Escape, ArrowUp, ArrowDown, ArrowLeft, ArrowRight].contains(&key))
+        };
+        let command_of = |event: &Event| match *event {
+            Event::Copy if !has_focus && !has_menu => Some(Self::CopyName),
+            // A text field has an undo of its own.
+            Event::Key { key: Key::Z, .. } if is_typing => None,
+            Event::Key { key, modifiers, pressed: true, .. } => TABLE.iter().find_map(|&(command, _, shortcut)| {
+                let shortcut = shortcut.filter(|shortcut| shortcut.modifiers.command || !is_taken(key))?;
+                (shortcut.logical_key == key && modifiers.matches_logically(shortcut.modifiers)).then_some(command)
+            }),
+            _ => None,
+        };
         let mut commands = Vec::new();
         context.input_mut(|input| {
-            input.events.retain(|event| {
-                let command = match *event {
-                    Event::Copy if !is_keyboard_taken => Some(Self::CopyName),
-                    Event::Key { key: Key::Z, .. } if is_typing => None,
-                    Event::Key { key, modifiers, pressed: true, .. } => {
-                        TABLE.iter().find_map(|&(command, _, shortcut)| {
-                            let shortcut =
-                                shortcut.filter(|shortcut| shortcut.modifiers.command || !is_keyboard_taken)?;
-                            (shortcut.logical_key == key && modifiers.matches_logically(shortcut.modifiers))
-                                .then_some(command)
-                        })
-                    }
-                    _ => None,
+            let mut events = std::mem::take(&mut input.events).into_iter().peekable();
+            while let Some(event) = events.next() {
+                let Some(command) = command_of(&event) else {
+                    input.events.push(event);
+                    continue;
                 };
-                commands.extend(command);
-                command.is_none()
-            });
+                commands.push(command);
+                if command.opens_field() {
+                    // A plain key brings its letter along.
+                    let is_plain = command.entry().1.is_some_and(|shortcut| !shortcut.modifiers.command);
+                    events.next_if(|next| is_plain && matches!(next, Event::Text(_)));
+                    early.extend(events.by_ref());
+                }
+            }
         });
         commands
+    }
+
+    pub fn opens_field(self) -> bool {
+        matches!(
+            self,
+            Self::Palette | Self::Search | Self::TypePath | Self::Ask(_) | Self::Bookmark | Self::Annotate(_)
+        )
     }
 
     fn entry(self) -> (&'static str, Option<KeyboardShortcut>) {

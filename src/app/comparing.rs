@@ -7,7 +7,9 @@ use super::commands::Command;
 use super::filters::chip;
 use super::session::{Session, Shown};
 use super::widgets::{icon_button, segmented};
-use crate::query::compare::Basis;
+use crate::query::compare::{Basis, Side};
+use crate::text::printable;
+use crate::views::cut_in_middle;
 
 pub fn controls(ui: &mut Ui, session: &mut Session, shown: &Shown) {
     let Some(mut comparison) = session.state.data.comparison.clone() else { return };
@@ -16,7 +18,10 @@ pub fn controls(ui: &mut Ui, session: &mut Session, shown: &Shown) {
     let has_threads = runs.iter().any(|run| run.locations().all().len() > run.locations().ranks().len());
     let has_ranks = runs.iter().any(|run| run.locations().all().len().max(run.locations().processes()) > 1);
     let row = ui.horizontal_wrapped(|ui| {
-        let (_, is_removed) = chip(ui, "compare", &comparison.describe());
+        let name = |side: &Side| cut_in_middle(&side.describe(), 1.0, 10.0).unwrap_or_default();
+        let sides = format!("{} → {}", name(&comparison.before), name(&comparison.after));
+        let (response, is_removed) = chip(ui, "compare", &sides);
+        response.on_hover_text(printable(&comparison.describe()));
         Command::Swap.attach(icon_button(ui, ICON_SWAP_HORIZ, Command::Swap.label()), session);
         let look = &mut comparison.look;
         type Label = fn(bool) -> &'static str;

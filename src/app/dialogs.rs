@@ -178,7 +178,7 @@ impl Dialogs {
             self.exporting = None;
             match outcome {
                 Ok(notice) => session.notice = Some(notice),
-                Err(error) => session.banner = Some(error.to_string()),
+                Err(error) => session.banner = Some(format!("Nothing was saved: {error}")),
             }
         }
     }
@@ -235,7 +235,7 @@ fn keys_sheet(ui: &mut Ui) {
             for (column, entries) in
                 entries.chunks(entries.len().div_ceil(if room.x > 1200.0 { 3 } else { 2 })).enumerate()
             {
-                Grid::new(column).spacing([18.0, 2.0]).show(ui, |ui| {
+                Grid::new(column).spacing([18.0, 2.0]).min_row_height(19.0).show(ui, |ui| {
                     for (action, input) in entries {
                         ui.label(RichText::new(input).color(style::theme(ui).accent));
                         ui.label(*action);

@@ -7,7 +7,7 @@ use super::session::{Session, Trial};
 use super::style::{self, BODY, SMALL};
 use super::widgets::was_entered;
 use crate::query::formula::{Completion, Formula, complete};
-use crate::query::{DataChoice, Derivation, Fault, Transform};
+use crate::query::{DataChoice, Derivation, Fault, Transform, Window, other_ranks};
 use crate::text::{parse_percent, printable};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,6 +23,8 @@ pub enum Form {
     Where,
     Path,
     Metric,
+    Ranks,
+    Time,
 }
 
 impl Form {
@@ -40,6 +42,8 @@ impl Form {
             Self::Where => ("Where", "time > 1% and imbalance > 1.5"),
             Self::Path => ("Path", "solve > * > MPI_.*"),
             Self::Metric => ("Metric", "ipc = PAPI_TOT_INS / PAPI_TOT_CYC"),
+            Self::Ranks => ("Only ranks", "0-3,8"),
+            Self::Time => ("Only the time", "300ms..1.5s"),
         }
     }
 
@@ -55,7 +59,7 @@ impl Form {
             Self::Prune => Transform::Prune(parse_percent(text).map_err(fault)?),
             Self::PruneDepth => Transform::prune_at_depth(text.trim()).map_err(fault)?,
             Self::Path => Transform::Path(own),
-            Self::Where | Self::Metric => Transform::Where(own),
+            Self::Where | Self::Metric | Self::Ranks | Self::Time => Transform::Where(own),
         })
     }
 }
@@ -224,7 +228,15 @@ impl Editor {
             }
         }
         let mut data = session.state.data.clone();
-        if self.form == Form::Metric {
+        let fault = |message: &str| Fault::new(0..self.text.len(), message);
+        if self.form == Form::Ranks {
+            let ranks = self.text.parse().map_err(|message: String| fault(&message))?;
+            data.ranks = Some(ranks).filter(|ranks| other_ranks(session.chosen_runs(), ranks).is_some());
+            return Ok(data);
+        } else if self.form == Form::Time {
+            data.window = Some(Window::between(&self.text).map_err(fault)?);
+            return Ok(data);
+        } else if self.form == Form::Metric {
             let start = self.formula_start();
             let shifted = |fault: Fault| Fault::new(start + fault.span.start..start + fault.span.end, fault.message);
             Formula::of_metric(&self.text[start..], session.runs(), self.earlier(session)).map_err(shifted)?;

@@ -78,6 +78,7 @@ pub fn menu(ui: &mut Ui, session: &mut Session) {
         let groups = Grouping::ALL.iter().map(|&by| Group(by));
         list(ui, session, &[FoldLoops, FoldLines].into_iter().chain(groups).map(Command::Filter).collect::<Vec<_>>());
     });
+    ui.menu_button("By rank or time", |ui| list(ui, session, &[Form::Ranks, Form::Time].map(Command::Ask)));
     ui.menu_button("By value", |ui| list(ui, session, &[Form::Prune, Form::PruneDepth, Form::Where].map(Command::Ask)));
     ui.menu_button("By pattern", |ui| {
         let forms =
@@ -102,7 +103,7 @@ pub fn chip(ui: &mut Ui, verb: &str, object: &str) -> (Response, bool) {
     let (theme, mut text) = (style::theme(ui), LayoutJob::default());
     let format = |colour| TextFormat::simple(FontId::proportional(BODY - 0.5), colour);
     text.append(verb, 0.0, format(if object.is_empty() { theme.text } else { mix(theme.accent, theme.text, 0.35) }));
-    text.append(&printable(&clipped(object, 44)), if object.is_empty() { 0.0 } else { 5.0 }, format(theme.text));
+    text.append(&printable(&clipped(object, 52)), if object.is_empty() { 0.0 } else { 5.0 }, format(theme.text));
     text.append("×", 8.0, format(theme.weak_text));
     let name = format!("{verb} {object}");
     let button = Button::new(text).fill(mix(theme.panel, theme.accent, 0.18)).corner_radius(10);

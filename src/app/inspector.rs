@@ -2,14 +2,16 @@
 
 use eframe::egui::{Align, Label, Rect, RichText, Role, ScrollArea, Sense, Ui, WidgetInfo, vec2};
 
+use super::commands::Command;
+use super::keyboard::follow_focus;
 use super::lookup::Lookup;
 use super::rank_chart::RankChart;
 use super::session::{Session, Shown};
 use super::style::{self, BODY, SMALL};
-use super::widgets::{paint_cell, property, remark, section};
+use super::widgets::{paint_cell, paint_name, property, remark, section};
 use crate::model::{Metric, NodeId};
 use crate::query::compare::Change;
-use crate::query::{Detail, Reduction};
+use crate::query::{Detail, Measure, Reduction};
 use crate::text::{NOT_MEASURED, clipped, counted, percent, printable};
 use crate::views::{Stage, Target};
 
@@ -47,7 +49,11 @@ impl Inspector {
 
     pub fn show(&mut self, ui: &mut Ui, session: &mut Session, shown: &Shown) {
         if let Some(error) = self.refresh(ui, session, shown) {
-            return remark(ui, &error, style::theme(ui).error);
+            let node = session.selection().unwrap_or(session.zoom());
+            ui.take_available_width();
+            totals(ui, &shown.picture.measure, node, shown.picture.change.as_deref());
+            remark(ui, &error, style::theme(ui).error);
+            return Command::Reload.attach(ui.button(Command::Reload.label()), session);
         }
         ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
             super::findings::details::show(ui, session);
@@ -76,13 +82,12 @@ impl Inspector {
                 relatives(ui, session, shown, detail, &mut self.callers_listed);
             }
             metrics(ui, session, detail);
+            follow_focus(ui);
         });
     }
 }
 
-fn identity(ui: &mut Ui, detail: &Detail, change: Option<&Change>) {
-    let (measure, node) = (&detail.measure, detail.node);
-    let frame = measure.tree().frame(node);
+fn totals(ui: &mut Ui, measure: &Measure, node: NodeId, change: Option<&Change>) {
     let name = RichText::new(printable(&clipped(measure.tree().label(node), 600))).font(style::bold(13.5));
     ui.add(Label::new(name).wrap().selectable(true));
     ui.add_space(2.0);
@@ -99,6 +104,12 @@ fn identity(ui: &mut Ui, detail: &Detail, change: Option<&Change>) {
         };
         property(ui, title, &(measure.format(value) + &share));
     }
+}
+
+fn identity(ui: &mut Ui, detail: &Detail, change: Option<&Change>) {
+    let (measure, node) = (&detail.measure, detail.node);
+    let frame = measure.tree().frame(node);
+    totals(ui, measure, node, change);
     if let Some(caller) = change.and_then(|change| change.moved_from(node)) {
         property(ui, "Moved from", caller);
     }
@@ -129,7 +140,7 @@ fn table_row(ui: &mut Ui, cells: [&str; 3], size: f32, is_weak: bool, sense: Sen
         let colour = if is_weak { theme.weak_text } else { theme.text };
         let column =
             |right: f32| Rect::from_x_y_ranges(rect.right() - right - 60.0..=rect.right() - right, rect.y_range());
-        paint_cell(ui, rect.with_max_x(rect.right() - 124.0), Align::Min, cells[0], size, colour);
+        paint_name(ui, rect.with_max_x(rect.right() - 124.0), cells[0], size, colour);
         paint_cell(ui, column(62.0), Align::Max, cells[1], size, colour);
         paint_cell(ui, column(0.0), Align::Max, cells[2], size, colour);
     }
@@ -177,7 +188,7 @@ fn metrics(ui: &mut Ui, session: &mut Session, detail: &Detail) {
             [&name, &unit.format(values.own), &unit.format(values.total)],
             BODY - 0.5,
             false,
-            Sense::CLICK,
+            Sense::click(),
         );
         if row.on_hover_text(printable(format!("{}  {}", metric.name, metric.description).trim())).clicked() {
             session.choose_metric(metric.name.clone());
@@ -213,16 +224,16 @@ fn relatives(ui: &mut Ui, session: &mut Session, shown: &Shown, detail: &Detail,
             if shown.picture.change.is_some() { "Most self cost below, after" } else { "Most self cost below" },
         );
         for &node in &detail.hottest {
-            node_link(ui, session, &stage, node, ("Hot spot", &percent(column.share(column.own(node)))));
+            node_link(ui, session, &stage, node, ("Hot spot", &percent(column.share(shown.picture.sizes.spent(node)))));
         }
     }
 }
 
 /// A click selects the node.
 fn node_link(ui: &mut Ui, session: &mut Session, stage: &Stage<'_>, node: NodeId, (role, value): (&str, &str)) {
-    let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), LINE_HEIGHT - 4.0), Sense::CLICK);
-    response
-        .widget_info(|| WidgetInfo::labeled(Role::Link, true, format!("{role} {}", stage.picture.tree().label(node))));
+    let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), LINE_HEIGHT - 4.0), Sense::click());
+    let words = || format!("{role} {} {value}", stage.picture.tree().label(node));
+    response.widget_info(|| WidgetInfo::labeled(Role::Link, true, words().trim_end()));
     if response.hovered() {
         session.point_at(Target::Node(node));
         ui.painter().rect_filled(rect.expand(2.0), 3.0, stage.theme.control);

@@ -59,7 +59,7 @@ impl<Q: Clone + PartialEq + Send + 'static, A: Send + 'static> Lookup<Q, A> {
 pub fn or_explain<'a, A>(ui: &mut Ui, answer: Option<&'a Result<A>>) -> Option<&'a A> {
     let message = match answer {
         Some(Ok(answer)) => return Some(answer),
-        Some(Err(error)) => crate::text::capitalised(&error.to_string()),
+        Some(Err(error)) => error.sentence(),
         None => "Computing…".into(),
     };
     ui.centered_and_justified(|ui| ui.weak(crate::text::printable(&message)));

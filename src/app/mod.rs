@@ -12,6 +12,7 @@ mod filters;
 mod findings;
 mod history;
 mod inspector;
+mod keyboard;
 mod launch;
 mod layout;
 mod lookup;
@@ -46,6 +47,7 @@ use dialogs::Dialogs;
 use editor::Editor;
 use history::History;
 use inspector::Inspector;
+use keyboard::Keyboard;
 use preferences::Store;
 use session::Placing;
 use tiles::Workspace;
@@ -78,8 +80,7 @@ pub struct App {
     dialogs: Dialogs,
     editor: Option<Editor>,
     store: Store,
-    /// Whether a control had the keyboard at the end of the last frame.
-    had_focus: bool,
+    keyboard: Keyboard,
 }
 
 impl App {
@@ -102,7 +103,7 @@ impl App {
             top_bar: TopBar::default(),
             inspector: Inspector::default(),
             dialogs: Dialogs::default(),
-            had_focus: false,
+            keyboard: Keyboard::default(),
         }
     }
 
@@ -126,9 +127,7 @@ impl App {
         self.session.wanted_layout.take().iter().for_each(|layout| self.workspace.restore(layout));
         self.take_dropped_files(ui);
         findings::refresh(ui, &mut self.session);
-        if !self.dialogs.is_open() {
-            self.session.commands.extend(Command::typed(ui.ctx(), self.had_focus));
-        }
+        self.session.commands.extend(self.keyboard.commands(ui.ctx(), self.dialogs.is_open()));
 
         let theme = style::theme(ui);
         let bar = Frame::new().fill(theme.panel).inner_margin(Margin::symmetric(8, 5));
@@ -158,9 +157,7 @@ impl App {
             self.execute(command, ui.ctx());
             ui.ctx().request_repaint();
         }
-        // The field of a sheet that has closed keeps the focus for one more frame.
-        let is_shown = |id| ui.ctx().viewport(|viewport| viewport.this_pass.widgets.contains(id));
-        self.had_focus = ui.memory(|memory| memory.focused()).is_some_and(is_shown);
+        self.keyboard.finish_frame(ui);
         self.session.finish_frame();
         findings::refresh(ui, &mut self.session);
         if !ui.input(|input| input.pointer.any_down()) {

@@ -6,7 +6,7 @@ use egui_material_icons::icons::{ICON_ADD, ICON_CLOSE};
 use super::commands::Command;
 use super::session::Session;
 use super::style::{self, BODY, SMALL};
-use super::widgets::{icon_button, paint_cell, property, remark, section};
+use super::widgets::{icon_button, paint_cell, paint_name, property, remark, section};
 use crate::model::{Run, Unit};
 use crate::query::describe_runs;
 use crate::text::{counted, grouped};
@@ -120,7 +120,7 @@ fn row(ui: &mut Ui, (title, summary): (String, String), is_chosen: bool, bar: Op
     let line =
         |top: f32, height: f32| Rect::from_min_size(rect.min + vec2(7.0, top), vec2(rect.width() - 14.0, height));
     let shift = if bar.is_some() { 0.0 } else { 3.0 };
-    paint_cell(ui, line(4.0 + shift, 17.0), Align::Min, &title, BODY, theme.text);
+    paint_name(ui, line(4.0 + shift, 17.0), &title, BODY, theme.text);
 
     let room = line(21.0 + shift, 14.0);
     paint_cell(ui, room.with_max_x(room.right() - buttons), Align::Min, &summary, SMALL, theme.weak_text);

@@ -20,9 +20,13 @@ pub struct Destination {
 
 impl Destination {
     pub fn new(session: &Session, ending: &str) -> Self {
+        if let Some(last) = session.last_saved.as_ref().filter(|last| last.to_string_lossy().ends_with(ending)) {
+            return Self { typed: last.display().to_string(), wants_focus: true };
+        }
         let stem =
             if let [run] = session.runs() { run.about.name.replace(['/', '\\', '*'], "-") } else { "runs".into() };
-        let path = std::env::current_dir().unwrap_or_default().join(format!("{stem}.{ending}"));
+        let folder = session.last_saved.as_deref().and_then(Path::parent).map(PathBuf::from);
+        let path = folder.or(std::env::current_dir().ok()).unwrap_or_default().join(format!("{stem}.{ending}"));
         Self { typed: path.display().to_string(), wants_focus: true }
     }
 
@@ -46,7 +50,11 @@ impl Destination {
         if std::mem::take(&mut self.wants_focus) {
             field.request_focus();
         }
-        let checked = self.path().map(|path| check(&path).map(|()| path));
+        let is_in_folder = |path: &Path| match path.parent().filter(|it| !it.as_os_str().is_empty() && !it.is_dir()) {
+            Some(_) => Err(Error::file(path, "there is no such folder")),
+            None => Ok(()),
+        };
+        let checked = self.path().map(|path| is_in_folder(&path).and_then(|()| check(&path)).map(|()| path));
         let path = checked.as_ref().and_then(|checked| checked.as_ref().ok());
         let replaces = path.is_some_and(|path| path.exists());
         let buttons = ui.horizontal(|ui| {
@@ -56,7 +64,11 @@ impl Destination {
             if let Some(Err(Error::File { cause, .. })) = &checked {
                 remark(ui, cause, style::theme(ui).warning);
             }
-            save.clicked() || (was_entered(&field) && !replaces)
+            let is_entered = was_entered(&field);
+            if is_entered {
+                (if replaces { &save } else { &field }).request_focus();
+            }
+            save.clicked() || (is_entered && !replaces)
         });
         path.filter(|_| buttons.inner).cloned().inspect(|_| ui.close())
     }
@@ -82,7 +94,7 @@ impl SaveSheet {
     }
 
     /// Gives the work once the user has asked for it. That in turn gives a line for the status bar.
-    pub fn show(&mut self, ui: &mut Ui, session: &Session) -> Option<Task<String>> {
+    pub fn show(&mut self, ui: &mut Ui, session: &mut Session) -> Option<Task<String>> {
         let product = self.product;
         let (heading, about) = match product {
             Product::Runs => ("Save the open runs", "One portable file with every run, rank and metric."),
@@ -103,6 +115,7 @@ impl SaveSheet {
             Product::View => Ok(()),
         };
         let path = self.destination.show(ui, check, |_| ())?;
+        session.last_saved = Some(path.clone());
         let (runs, view) = (session.runs().to_vec(), session.saved_view());
         Some(Task::spawn(ui.ctx(), move |progress| {
             match product {

@@ -54,6 +54,8 @@ fn dress(style: &mut Style, theme: &Theme) {
     (visuals.panel_fill, visuals.window_fill, visuals.extreme_bg_color) = (theme.panel, theme.panel, theme.canvas);
     (visuals.weak_text_color, visuals.hyperlink_color) = (Some(theme.weak_text), theme.accent);
     (visuals.warn_fg_color, visuals.error_fg_color) = (theme.warning, theme.error);
+    // A blinking one would keep an idle window drawing.
+    visuals.text_cursor.blink = false;
     visuals.window_stroke = Stroke::new(1.0, theme.border);
     visuals.popup_shadow = Shadow { offset: [0, 3], blur: 12, spread: 0, color: Color32::from_black_alpha(48) };
     visuals.selection.bg_fill = mix(theme.panel, theme.accent, if theme.is_dark { 0.32 } else { 0.2 });

@@ -59,3 +59,9 @@ pub fn panic_message(payload: &(dyn Any + Send)) -> String {
     let text = payload.downcast_ref::<&str>().copied().or_else(|| payload.downcast_ref::<String>().map(String::as_str));
     text.unwrap_or("unknown cause").into()
 }
+
+#[test]
+fn a_panic_on_any_thread_of_the_work_becomes_a_message() {
+    let task = Task::spawn(&Context::default(), |_| Ok(rayon::join(|| (), || -> () { panic!("no luck") })));
+    assert_eq!(task.result.recv().unwrap().unwrap_err().to_string(), "internal error: no luck");
+}

@@ -108,7 +108,15 @@ fn open_menu(ui: &mut Ui, session: &mut Session) {
 fn view_menu(ui: &mut Ui, session: &mut Session) {
     let presets = [Preset::One, Preset::Two, Preset::Four].map(Command::Arrange);
     let steps = [Command::Undo, Command::Redo, Command::Bookmark, Command::Palette];
-    ui.menu_button("Views", |ui| items(ui, session, &[&PaneKind::ALL.map(Command::Show), &presets, &steps]));
+    let views = PaneKind::ALL.map(Command::Show);
+    let (of_tree, others) = views.split_at(PaneKind::Ranks as usize);
+    ui.menu_button("Views", |ui| {
+        ui.set_width(520.0);
+        ui.columns_const(|[left, right]| {
+            items(left, session, &[of_tree, &presets]);
+            items(right, session, &[others, &steps]);
+        })
+    });
     ui.menu_button("Filter", |ui| filters::menu(ui, session));
 }
 
@@ -128,7 +136,11 @@ fn choice<T>(ui: &mut Ui, name: &str, chosen: &str, entries: impl FnOnce(&mut Ui
         ui.weak(name);
     }
     let text = printable(&clipped(chosen, if is_roomy { 28 } else { 14 })).into_owned();
-    let list = ComboBox::from_id_salt(name).width(60.0).height(520.0).selected_text(text).show_ui(ui, entries);
+    let list = ComboBox::from_id_salt(name).width(60.0).height(520.0).selected_text(text).show_ui(ui, |ui| {
+        let picked = entries(ui).inspect(|_| ui.close());
+        super::keyboard::follow_focus(ui);
+        picked
+    });
     list.response.accessible_name(name);
     list.inner.flatten()
 }
@@ -194,8 +206,7 @@ fn reduction_choice(ui: &mut Ui, session: &mut Session, shown: &Shown) {
     if runs.iter().any(|run| run.locations().all().len() > run.locations().ranks().len()) {
         let (over, plural) = (&mut session.state.data.over, |over: Over| format!("{}s", over.label()));
         choice(ui, "over", &plural(*over), |ui| {
-            Over::ALL.iter().for_each(|&entry| drop(ui.selectable_value(over, entry, plural(entry))));
-            None::<()>
+            Over::ALL.iter().filter(|&&entry| ui.selectable_value(over, entry, plural(entry)).clicked()).last()
         });
     }
 }

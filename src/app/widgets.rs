@@ -9,9 +9,9 @@ use eframe::egui::{
 use egui_material_icons::MaterialIcon;
 use egui_material_icons::icons::ICON_TUNE;
 
-use super::style::{self, SMALL};
+use super::style::{self, BODY, SMALL};
 use crate::text::printable;
-use crate::views::cut_to_fit;
+use crate::views::{cut_in_middle, cut_to_fit, text_width};
 
 /// `name` is what a screen reader says.
 pub fn icon_button(ui: &mut Ui, icon: MaterialIcon, name: &str) -> Response {
@@ -33,12 +33,18 @@ pub fn segmented<T: Copy + PartialEq>(
     if ui.layout().prefer_right_to_left() {
         choices.reverse();
     }
-    let row = Frame::new().fill(style::theme(ui).control).corner_radius(4).show(ui, |ui| {
+    let padding = 2.0 * ui.spacing().button_padding.x + 1.0;
+    let width = choices.iter().map(|&choice| text_width(label(choice), BODY) + padding).sum();
+    let layout = if ui.layout().prefer_right_to_left() { Layout::right_to_left } else { Layout::left_to_right };
+    let buttons = |ui: &mut Ui| {
         ui.spacing_mut().item_spacing.x = 0.0;
         let clicked = |&choice: &T| ui.add(Button::selectable(choice == chosen, label(choice))).clicked();
         choices.into_iter().filter(clicked).collect::<Vec<T>>().pop()
-    });
-    row.inner
+    };
+    // With its width known, a row that wraps takes it to the next line whole.
+    let frame = Frame::new().fill(style::theme(ui).control).corner_radius(4);
+    let size = vec2(width, ui.spacing().interact_size.y);
+    ui.allocate_ui_with_layout(size, layout(Align::Center), |ui| frame.show(ui, buttons).inner).inner
 }
 
 /// A menu that stays open while its settings are changed.
@@ -74,6 +80,12 @@ pub fn paint_cell(ui: &Ui, cell: Rect, align: Align, text: &str, size: f32, colo
     let Some(text) = cut_to_fit(&printable(text), size, cell.width()) else { return };
     let anchor = pos2(if align == Align::Max { cell.right() } else { cell.left() }, cell.center().y);
     ui.painter().text(anchor, Align2([align, Align::Center]), text, FontId::proportional(size), colour);
+}
+
+/// As [`paint_cell`], but keeps the end: names often differ only there.
+pub fn paint_name(ui: &Ui, cell: Rect, name: &str, size: f32, colour: Color32) {
+    let name = cut_in_middle(&printable(name), size, cell.width()).unwrap_or_default();
+    ui.painter().text(cell.left_center(), Align2::LEFT_CENTER, name, FontId::proportional(size), colour);
 }
 
 pub fn remark(ui: &mut Ui, text: &str, colour: Color32) {

@@ -5,7 +5,7 @@ use super::evidence::Evidence;
 use super::features::Style;
 use super::grouping::Group;
 use super::wording::names;
-use super::{Diagnosis, Finding, Place};
+use super::{Diagnosis, Finding, Place, Symptom};
 use crate::error::Result;
 use crate::model::{NodeId, NodePath, Tree};
 use crate::text::percent;
@@ -70,8 +70,16 @@ pub fn follow_up<'a>(
         let today = |old: Vec<String>| {
             path_of(&old, old_tree).and_then(|it| tree.find(&it)).map_or(old, |node| names(tree, node))
         };
+        let what = match old.also.len() {
+            0 => "It".into(),
+            more => format!("At its {} call paths, what is lost in this way", more + 1),
+        };
         diagnosis.improvements.push(Finding {
-            explanation: format!("{}. It falls from {from} to {to}. In the baseline: {}", old.title, old.explanation),
+            also: old.also.into_iter().map(|symptom| Symptom { path: today(symptom.path), ..symptom }).collect(),
+            explanation: format!(
+                "{}. {what} falls from {from} to {to}. In the baseline: {}",
+                old.title, old.explanation
+            ),
             severity: was - left,
             title: old.title,
             kind: old.kind,

@@ -1,6 +1,7 @@
 //! The calling-context tree, as columns in depth-first order.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -29,7 +30,7 @@ impl NodeId {
 
 /// Names a node in a way that outlives the tree: the frames that lead to it. The empty path is the root.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct NodePath(Vec<PathStep>);
+pub struct NodePath(Arc<[PathStep]>);
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 struct PathStep {

@@ -1,8 +1,9 @@
 //! Siblings in order, and each node's stretch of the root's cost. With it, a layout can find what is on screen
 //! without visiting the rest.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
+use super::cache::Cache;
 use super::{Column, Order};
 use crate::model::{NodeId, Tree, filled};
 
@@ -12,6 +13,10 @@ pub struct Arrangement {
     children: Vec<NodeId>,
     start: Vec<f64>,
     extent: Arc<Vec<f64>>,
+    /// Whether the widest sibling comes first.
+    pub is_by_width: bool,
+    /// Each frame asks [`Arrangement::levels_below`] the same few questions.
+    levels: Mutex<Cache<(NodeId, f64, u32), u32>>,
 }
 
 impl Arrangement {
@@ -36,7 +41,7 @@ impl Arrangement {
                 position += extent[child.index()];
             }
         }
-        Self { first_child, children, start, extent }
+        Self { first_child, children, start, extent, is_by_width: order == Order::Value, levels: Cache::new(16).into() }
     }
 
     /// With the siblings in the same order, on other widths.
@@ -49,7 +54,8 @@ impl Arrangement {
                 position += extent[child.index()];
             }
         }
-        Self { first_child: self.first_child.clone(), children: self.children.clone(), start, extent }
+        let (first_child, children) = (self.first_child.clone(), self.children.clone());
+        Self { first_child, children, start, extent, is_by_width: false, levels: Cache::new(16).into() }
     }
 
     #[inline]
@@ -99,6 +105,11 @@ impl Arrangement {
 
     /// How many levels, up to `limit`, reach below `root` with nodes wider than `extent`. Needs the order by value.
     pub fn levels_below(&self, root: NodeId, extent: f64, limit: u32) -> u32 {
+        let mut known = self.levels.lock().unwrap_or_else(PoisonError::into_inner);
+        *known.get_or((root, extent, limit), || self.count_levels(root, extent, limit))
+    }
+
+    fn count_levels(&self, root: NodeId, extent: f64, limit: u32) -> u32 {
         let (mut deepest, mut pending) = (0, vec![(root, 0)]);
         while let Some((node, level)) = pending.pop().filter(|_| deepest < limit) {
             deepest = deepest.max(level);

@@ -19,7 +19,17 @@ impl<K: PartialEq, V> Cache<K, V> {
         self.entries.iter().find(|(known, _)| known == key).map(|(_, value)| value.clone())
     }
 
+    /// For work that cannot fail.
+    pub fn get_or(&mut self, key: K, compute: impl FnOnce() -> V) -> Arc<V> {
+        let Ok(value) = self.try_get(key, || Ok::<_, std::convert::Infallible>(compute()));
+        value
+    }
+
     pub fn get(&mut self, key: K, compute: impl FnOnce() -> Result<V>) -> Result<Arc<V>> {
+        self.try_get(key, compute)
+    }
+
+    fn try_get<E>(&mut self, key: K, compute: impl FnOnce() -> Result<V, E>) -> Result<Arc<V>, E> {
         let value = match self.entries.iter().position(|(known, _)| *known == key) {
             Some(position) => self.entries.remove(position).1,
             None => Arc::new(compute()?),

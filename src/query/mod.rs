@@ -35,6 +35,7 @@ mod transform;
 mod view;
 
 pub use arrangement::Arrangement;
+pub use cache::Cache;
 pub use column::Column;
 pub use detail::{Detail, Distribution, MetricValues};
 pub use diagnosing::DiagnosisSettings;
@@ -60,6 +61,6 @@ pub use state::{
     RingLayout, RingSettings, Statistic, ViewState,
 };
 pub use summary::{describe_run, describe_runs};
-pub use timing::{Window, measured_name};
+pub use timing::{Window, measured_name, parse_quantity, parse_time};
 pub use transform::Transform;
 pub use view::View;

@@ -8,7 +8,7 @@ use super::DataChoice;
 use super::cache::Cache;
 use super::compare::Comparison;
 use crate::error::{Error, Result};
-use crate::model::{Run, Unit};
+use crate::model::{Dimension, Run, Unit};
 use crate::progress::Progress;
 use crate::trace::{Code, Span, WhatIf, nanoseconds, seconds};
 
@@ -29,7 +29,26 @@ pub enum Window {
     Between([f64; 2]),
 }
 
+/// In seconds or bytes, which a bare number is too.
+pub fn parse_quantity(text: &str, dimension: Dimension, base: &str) -> Option<f64> {
+    let number = text.trim().trim_end_matches(char::is_alphabetic);
+    let unit = Unit::new(Some(&text.trim()[number.len()..]).filter(|unit| !unit.is_empty()).unwrap_or(base));
+    let factor = unit.factor_to(&Unit::new(base)).filter(|_| unit.dimension() == dimension)?;
+    number.trim().parse::<f64>().ok().filter(|value| value.is_finite() && *value >= 0.0).map(|value| value * factor)
+}
+
+pub fn parse_time(text: &str) -> Result<f64, &'static str> {
+    parse_quantity(text, Dimension::Time, "s").ok_or("expected a time, such as 0.5, 20ms or 2us")
+}
+
 impl Window {
+    /// Such as `300ms..1s`.
+    pub fn between(text: &str) -> Result<Self, &'static str> {
+        let (start, end) = text.split_once("..").ok_or("expected two times, such as 1.5..2")?;
+        let times = Some([parse_time(start)?, parse_time(end)?]).filter(|[start, end]| start < end);
+        times.map(Self::Between).ok_or("it must end after it starts")
+    }
+
     /// `span` is on the run's own time axis.
     pub fn of_span(run: &Run, span: Span) -> Self {
         let measured = |time| match run.trace().and_then(|trace| Some((trace, trace.measured.as_ref()?))) {

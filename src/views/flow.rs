@@ -5,7 +5,7 @@ use emath::{Align, Rect, Vec2, pos2, vec2};
 use super::axes::{TITLE_HEIGHT, add_title};
 use super::legend::Legend;
 use super::{LEAST_TYPE, Label, Outline, Placement, Ribbon, Scene, Stage, Target, cut_to_fit, mix, text_width};
-use crate::query::{Flow, Look, Station};
+use crate::query::{Flow, Look, Shading, Station};
 use crate::text::printable;
 
 const TYPE_SIZE: f32 = 11.5;
@@ -127,6 +127,12 @@ fn add_upright_label(stage: &Stage<'_>, station: &Station, bar: Rect, pitch: f32
 
 fn colour(stage: &Stage<'_>, station: &Station) -> ecolor::Color32 {
     match (&station.look, station.subject.node) {
+        // In the window, the one legend holds for all views.
+        (Look::Module(_), Some(node))
+            if !stage.is_figure && matches!(*stage.picture.shading, Shading::Classes { .. }) =>
+        {
+            stage.colour(node)
+        }
         (Look::Module(Some(hue)), _) => stage.theme.hue(Some(*hue)),
         (Look::Function, Some(node)) => mix(stage.fill(node), stage.theme.text, 0.08),
         _ => stage.theme.crowd,

@@ -45,6 +45,9 @@ pub fn text_width(text: &str, size: f32) -> f32 {
 
 /// As [`cut_to_fit`], but keeps the end too where there is room: long names often differ only there.
 pub fn cut_in_middle(text: &str, size: f32, room: f32) -> Option<String> {
+    if text_width(text, size) <= room {
+        return Some(text.into());
+    }
     let mut end_room = if room < 7.0 * size { 0.0 } else { room * 0.45 / size };
     let fits = |&(_, character): &(usize, char)| {
         end_room -= advance(character);

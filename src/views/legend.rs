@@ -56,8 +56,8 @@ pub fn layout(stage: &Stage<'_>, width: f32, is_used: &dyn Fn(Color32) -> bool) 
             let ticks = [-1.0, -0.25, 0.0, 0.25, 1.0].map(|part| change.format(part * change.highest));
             legend.add_ramp(&change.heading(), ticks, |theme, level| theme.change(2.0 * level - 1.0));
             if picture.sides.is_none() && picture.change.is_some() {
-                legend.add_note("Size in a tree", "the greater side");
-                legend.add_note("Bar", "what cancels inside");
+                legend.add_note("Width", "the larger of before and after");
+                legend.add_note("Underline", "gains and losses within");
             }
             if change.is_significant(crate::model::NodeId::ROOT).is_some() {
                 legend.add_swatch(theme.change(0.0), "within the noise", "");

@@ -30,7 +30,7 @@ pub mod timeline;
 pub mod treemap;
 
 pub use axes::round_marks;
-pub use font::{INTER, INTER_BOLD, cut_to_fit, has_glyph, text_width};
+pub use font::{INTER, INTER_BOLD, cut_in_middle, cut_to_fit, has_glyph, text_width};
 pub use labels::Labels;
 pub use scene::{Badging, Camera, Hit, Label, Line, Mark, Outline, Placement, Ribbon, Scene, Sector, Target};
 pub use shorten::{shortened, shorter_forms};

@@ -4,7 +4,7 @@ use emath::{Align, Vec2, pos2, vec2};
 
 use super::flame::{self, Direction, Window};
 use super::polymetric::Diagram;
-use super::{Camera, Label, Scene, Stage, View, cut_to_fit, ring, treemap};
+use super::{Camera, Label, Scene, Stage, View, cut_in_middle, cut_to_fit, ring, text_width, treemap};
 use crate::query::ViewState;
 use crate::text::printable;
 
@@ -71,8 +71,9 @@ pub fn titled(stage: &Stage<'_>, side: usize, cost: Option<String>, body: Scene,
     let mut scene = Scene::new(room + vec2(0.0, TITLE));
     let sides = stage.picture.change.as_ref().map(|change| [&change.comparison().before, &change.comparison().after]);
     let (name, cost) = (sides.map(|sides| sides[side].describe()), cost.map(|cost| format!(", {cost}")));
-    let title = format!("{}{}: {}", ["Before", "After"][side], cost.unwrap_or_default(), name.unwrap_or_default());
-    let title = cut_to_fit(&printable(&title), 12.0, scene.size.x * 0.94);
+    let (start, room) = (format!("{}{}: ", ["Before", "After"][side], cost.unwrap_or_default()), scene.size.x * 0.94);
+    let name = cut_in_middle(&printable(&name.unwrap_or_default()), 12.0, room - text_width(&start, 12.0));
+    let title = cut_to_fit(&(start + &name.unwrap_or_default()), 12.0, room);
     scene.labels.extend(title.map(|text| Label::new(text, 12.0, stage.theme.text, pos2(0.0, 9.0), Align::Min).bold()));
     scene.append(body, offset + vec2(0.0, TITLE));
     scene

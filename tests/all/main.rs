@@ -9,6 +9,8 @@ mod cube;
 mod cube_writer;
 mod damage;
 mod diagnosing;
+#[cfg(unix)]
+mod endings;
 mod ensembles;
 mod exploring;
 mod figures;
@@ -46,6 +48,8 @@ mod window_exploring;
 mod window_exporting;
 #[cfg(feature = "gui")]
 mod window_findings;
+#[cfg(feature = "gui")]
+mod window_keyboard;
 #[cfg(feature = "gui")]
 mod window_scaling;
 #[cfg(feature = "gui")]

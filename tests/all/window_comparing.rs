@@ -65,3 +65,17 @@ fn chosen_ranks_are_compared_with_the_others_per_rank() {
     assert!((window.change("main;MPI_Wait") - 6.2).abs() < 0.2 && window.shows("ranks 0-7 of in"));
     assert!(window.picture().change.as_ref().unwrap().shown(NodeId::ROOT).abs() < 0.3);
 }
+
+#[test]
+fn a_moved_subtree_was_no_part_of_its_new_callers_total() {
+    let folder =
+        Folder::with(&[("one", "main;solve;dot 60\nmain;io 40\n"), ("two", "main;timed;solve;dot 61\nmain;io 40\n")]);
+    let mut window = Driver::open(&[folder.path("one"), folder.path("two")]);
+    window.keys(&[Key::Y]);
+    let picture = window.picture();
+    let costs =
+        callscape::query::compared_functions_in(picture, picture.change.as_ref().unwrap(), NodeId::ROOT).unwrap();
+    let totals =
+        |name| costs.iter().find(|cost| picture.tree().frames().label(cost.frame) == name).unwrap().values(false);
+    assert_eq!((totals("timed"), totals("solve")), ([0.0, 61.0], [60.0, 61.0]));
+}

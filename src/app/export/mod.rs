@@ -83,7 +83,7 @@ impl ExportSheet {
         }
         let topic = match pane {
             PaneKind::Functions => Some(Topic::Functions),
-            PaneKind::Table | PaneKind::Changes => Some(Topic::Paths),
+            PaneKind::Table => Some(Topic::Paths),
             PaneKind::Runs => Some(Topic::Runs),
             _ => None,
         };
@@ -145,6 +145,7 @@ impl ExportSheet {
         } else if let Some(&(_, is_image)) = copied {
             self.copying = Some(Task::spawn(ui.ctx(), move |progress| order.clipping(is_image, &evaluator, progress)));
         } else if let Some(path) = path {
+            session.last_saved = Some(path.clone());
             let files = session.files.clone();
             return Some(Task::spawn(ui.ctx(), move |progress| {
                 crate::import::check_not_input(&path, &files)?;

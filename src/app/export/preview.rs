@@ -11,7 +11,7 @@ use crate::app::style;
 use crate::app::task::Task;
 use crate::app::widgets::{remark, segmented};
 use crate::error::Result;
-use crate::text::{capitalised, clipped, printable};
+use crate::text::{clipped, printable};
 use crate::views::mix;
 
 /// What a desktop's scale factor is made to give.
@@ -94,7 +94,7 @@ impl Preview {
             Some(Err(error)) => {
                 inset.show(ui, |ui| {
                     ui.set_max_width(room.x - 2.0 * MARGIN);
-                    remark(ui, &capitalised(&error.to_string()), style::theme(ui).error);
+                    remark(ui, &error.sentence(), style::theme(ui).error);
                 });
             }
             None => drop(inset.show(ui, |ui| ui.weak("Drawing…"))),

@@ -1,19 +1,20 @@
 //! The findings in the left panel, worst first.
 
-use eframe::egui::{Align, Layout, Rect, Role, ScrollArea, Sense, TextEdit, Ui, WidgetInfo, pos2, vec2};
+use eframe::egui::text::LayoutJob;
+use eframe::egui::{Align, FontId, Layout, Rect, Role, ScrollArea, Sense, TextEdit, Ui, WidgetInfo, pos2, vec2};
 use egui_material_icons::icons::{ICON_ACCOUNT_TREE, ICON_VISIBILITY, ICON_VISIBILITY_OFF};
 
 use crate::app::commands::Command;
 use crate::app::panes::PaneKind;
 use crate::app::session::Session;
 use crate::app::style::{self, BODY, SMALL};
-use crate::app::widgets::{icon_button, paint_cell, remark, section};
+use crate::app::widgets::{icon_button, paint_cell, paint_name, remark, section};
 use crate::diagnose::Finding;
-use crate::text::{capitalised, percent, printable};
+use crate::text::{clipped, percent, printable};
 use crate::views::findings::{Badge, Overlay, Pin};
-use crate::views::{Target, shortened};
+use crate::views::{Target, shortened, shorter_forms, text_width};
 
-const ROW_HEIGHT: f32 = 52.0;
+const ROW_HEIGHT: f32 = 67.0;
 /// Fewer need no field to filter them.
 const MANY: usize = 4;
 
@@ -39,10 +40,16 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
     }
     let Some(overlay) = session.findings.overlay() else {
         return match session.findings.outcome() {
-            Some(Err(error)) => remark(ui, &capitalised(&error.to_string()), theme.warning),
+            Some(Err(error)) => remark(ui, &error.sentence(), theme.warning),
             _ => remark(ui, "Diagnosing…", theme.weak_text),
         };
     };
+    if session.chosen_runs().len() > 1 && !overlay.diagnosis.run.is_empty() {
+        let subject = format!("Of {}", overlay.diagnosis.run);
+        let (line, response) = ui.allocate_exact_size(vec2(ui.available_width(), 13.0), Sense::hover());
+        response.widget_info(|| WidgetInfo::labeled(Role::Label, true, &subject));
+        paint_name(ui, line, &subject, SMALL, theme.text);
+    }
     let (diagnosis, filter) = (&overlay.diagnosis, &mut session.state.findings.filter);
     if diagnosis.findings.len() >= MANY || !filter.is_empty() {
         let field = TextEdit::singleline(filter).hint_text("Filter").desired_width(f32::INFINITY);
@@ -86,12 +93,17 @@ fn row(ui: &mut Ui, session: &mut Session, overlay: &Overlay, &Pin { number, sym
     let line =
         |top: f32| Rect::from_min_max(rect.min + vec2(25.0, top), pos2(rect.right() - 4.0, rect.top() + top + 15.0));
     super::paint_badge(ui, Badge::of_number(number, false, is_chosen), rect.min + vec2(12.0, 11.5));
-    paint_cell(ui, line(4.0), Align::Min, &finding.title, BODY, theme.text);
-    let name = finding.path.last().map_or("the whole run".into(), |name| shortened(name, 40));
+    let mut title =
+        LayoutJob::simple(printable(&finding.title).into(), FontId::proportional(BODY), theme.text, line(0.0).width());
+    title.wrap.max_rows = 2;
+    let title = ui.painter().layout_job(title);
+    let below = 4.0 + 15.0 * title.rows.len() as f32;
+    ui.painter().galley(line(4.0).min, title, theme.text);
+    let name = finding.path.last().map_or("the whole run".into(), |name| fitting(name, line(0.0)));
     let is_lost = symptom.is_none() && !finding.path.is_empty();
     let place = if is_lost { format!("not on show: {name}") } else { name };
-    paint_cell(ui, line(19.0), Align::Min, &place, SMALL, theme.weak_text);
-    paint_cell(ui, line(33.0), Align::Min, &finding.weight(), SMALL, theme.warning);
+    paint_name(ui, line(below), &place, SMALL, theme.weak_text);
+    paint_cell(ui, line(below + 14.0), Align::Min, &finding.weight(), SMALL, theme.warning);
     if let Some(node) = symptom.filter(|_| response.hovered()) {
         session.point_at(Target::Node(node));
     }
@@ -102,11 +114,19 @@ fn row(ui: &mut Ui, session: &mut Session, overlay: &Overlay, &Pin { number, sym
     }
 }
 
+/// The longest form that fits, or else the shortest.
+fn fitting(name: &str, cell: Rect) -> String {
+    let mut forms = shorter_forms(&clipped(name, 4000));
+    let fits = forms.iter().position(|form| text_width(form, BODY - 0.5) <= cell.width());
+    forms.swap_remove(fits.unwrap_or(forms.len() - 1))
+}
+
 fn short_row(ui: &mut Ui, session: &mut Session, finding: &Finding) {
-    let (name, theme) =
-        (finding.path.last().map_or(finding.title.clone(), |name| shortened(name, 40)), style::theme(ui));
-    let response = backdrop(ui, 15.0, false, format!("{}: {name}", finding.title));
-    paint_cell(ui, response.rect.with_max_x(response.rect.right() - 44.0), Align::Min, &name, BODY - 0.5, theme.text);
+    let (name, theme) = (finding.path.last().unwrap_or(&finding.title), style::theme(ui));
+    let response = backdrop(ui, 15.0, false, format!("{}: {}", finding.title, shortened(name, 40)));
+    let cell = response.rect.with_max_x(response.rect.right() - 44.0);
+    let more = if finding.also.is_empty() { String::new() } else { format!(" +{}", finding.also.len()) };
+    paint_name(ui, cell, &(fitting(name, cell) + &more), BODY - 0.5, theme.text);
     paint_cell(ui, response.rect, Align::Max, &percent(finding.severity), BODY - 0.5, theme.weak_text);
     if response.on_hover_text(printable(&finding.explanation)).clicked() {
         super::details::go_to(session, &finding.path);

@@ -93,7 +93,8 @@ impl SearchPane {
         let ink = if *verdict == Verdict::Rejected { theme.weak_text } else { theme.text };
         paint_cell(ui, name, Align::Min, label, TYPE_SIZE, ink);
         paint_cell(ui, column(134.0, 76.0), Align::Min, word(*verdict), TYPE_SIZE, colour);
-        if let Some(severity) = severity {
+        // A hypothesis that only groups others is about all of the run, which is not what it costs.
+        if let Some(severity) = severity.as_ref().filter(|&&severity| severity < 1.0 || !hypothesis.path.is_empty()) {
             paint_bar(ui, column(70.0, 12.0), *severity);
             paint_cell(ui, column(70.0, 12.0), Align::Max, &percent(*severity), TYPE_SIZE, ink);
         }

@@ -49,7 +49,9 @@ impl Pane for ChangesPane {
         if shown.picture.change.is_none() {
             ui.vertical_centered(|ui| {
                 ui.add_space(ui.available_height() * 0.4);
-                ui.weak("Mark runs as A and B in the list, or choose some ranks.");
+                let start =
+                    if session.runs().len() > 1 { "Mark runs as A and B in the list" } else { "Add a second run" };
+                ui.weak(format!("{start}, or choose some ranks."));
                 Command::Compare.attach(ui.button("Compare"), session);
             });
             return None;

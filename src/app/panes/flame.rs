@@ -8,10 +8,10 @@ use super::canvas::{Canvas, Gesture};
 use super::{Drawn, Pane, TOP_DOWN, walk_tree};
 use crate::app::commands::Arrow;
 use crate::app::paint;
-use crate::app::session::{Session, Shown};
+use crate::app::session::{Session, Shown, Staging};
 use crate::model::NodeId;
-use crate::query::{Arrangement, Order};
-use crate::views::flame::{self, Direction, Window};
+use crate::query::{Arrangement, Cache, Order};
+use crate::views::flame::{self, Direction, Flame, Window};
 use crate::views::{Scene, Stage};
 
 const MINIMAP_HEIGHT: f32 = 30.0;
@@ -26,6 +26,7 @@ pub struct FlamePane {
     view: Option<Moving>,
     selection: Option<NodeId>,
     minimap: Option<Minimap>,
+    laid_out: Cache<(Staging, Vec2, Window), Flame>,
 }
 
 struct Moving {
@@ -44,7 +45,7 @@ struct Minimap {
 
 impl FlamePane {
     pub fn new(direction: Direction) -> Self {
-        Self { direction, view: None, selection: None, minimap: None }
+        Self { direction, view: None, selection: None, minimap: None, laid_out: Cache::new(1) }
     }
 
     /// 1 if rows go down the screen.
@@ -131,19 +132,23 @@ impl Pane for FlamePane {
         }
         view.advance(f64::from(ui.input(|input| input.stable_dt)), size.x);
 
-        let mut flame = flame::layout(&stage, size, view.now, self.direction);
+        let staging = session.staging(shown, ui);
+        let mut layout = |window| {
+            self.laid_out.get_or((staging, size, window), || flame::layout(&stage, size, window, self.direction))
+        };
+        let mut flame = layout(view.now);
         // Scrolling ends where the boxes do, though never short of the zoom root's own place.
         let last_scroll =
             (f64::from(flame.rows) - rows_in_view).max(0.0).max(view.framing.scroll.min(f64::from(flame.rows) - 1.0));
         if view.now.scroll > last_scroll + 1e-3 && view.now == view.goal {
             (view.now.scroll, view.goal.scroll) = (last_scroll, last_scroll);
-            flame = flame::layout(&stage, size, view.now, self.direction);
+            flame = layout(view.now);
         }
         if view.now != view.goal {
             ui.ctx().request_repaint();
         }
         self.view = Some(view);
-        Some(canvas.show(ui, flame.scene, &stage, session))
+        Some(canvas.show(ui, flame.scene.clone(), &stage, session))
     }
 
     fn controls(&mut self, ui: &mut Ui, session: &mut Session, _: &Shown) {

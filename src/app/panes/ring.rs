@@ -1,21 +1,27 @@
 //! The ring chart.
 
-use eframe::egui::{DragValue, Ui};
+use eframe::egui::{DragValue, Ui, Vec2};
 
 use super::canvas::Canvas;
 use super::{Drawn, Pane, TOP_DOWN, walk_tree};
 use crate::app::commands::Arrow;
-use crate::app::session::{Session, Shown};
+use crate::app::session::{Session, Shown, Staging};
 use crate::app::widgets::{segmented, settings_menu};
-use crate::query::RingLayout;
-use crate::views::{Camera, ring};
+use crate::query::{Cache, RingLayout, RingSettings};
+use crate::views::{Camera, Scene, ring};
 
-#[derive(Default)]
 pub struct RingPane {
     camera: Camera,
     framings: u64,
     /// As last drawn.
     rings: u32,
+    laid_out: Cache<(Staging, Vec2, RingSettings, Camera), Scene>,
+}
+
+impl Default for RingPane {
+    fn default() -> Self {
+        Self { camera: Camera::default(), framings: 0, rings: 0, laid_out: Cache::new(1) }
+    }
 }
 
 impl Pane for RingPane {
@@ -32,7 +38,9 @@ impl Pane for RingPane {
         if std::mem::replace(&mut self.rings, ring::ring_count(&stage, size, settings)) != self.rings {
             ui.ctx().request_repaint();
         }
-        Some(canvas.show(ui, ring::layout(&stage, size, settings, self.camera), &stage, session))
+        let key = (session.staging(shown, ui), size, settings, self.camera);
+        let scene = self.laid_out.get_or(key, || ring::layout(&stage, size, settings, self.camera));
+        Some(canvas.show(ui, Scene::clone(&scene), &stage, session))
     }
 
     fn controls(&mut self, ui: &mut Ui, session: &mut Session, _: &Shown) {

@@ -104,7 +104,12 @@ impl Pane for StudyPane {
                 _ => Exchange::default(),
             };
             let wanted = &mut session.state.timeline.matrix;
-            *wanted = segmented(ui, Exchange::ALL, wanted.unwrap_or(chosen), Exchange::label).or(*wanted);
+            let shown = wanted.unwrap_or(chosen);
+            let list = ComboBox::from_id_salt("exchange").width(60.0).selected_text(shown.label()).show_ui(ui, |ui| {
+                Exchange::ALL.iter().filter(|&&it| ui.selectable_label(it == shown, it.label()).clicked()).last()
+            });
+            list.response.accessible_name("What passes between ranks");
+            *wanted = list.inner.flatten().copied().or(*wanted);
             return;
         }
         if self.is_of_ranks() && session.state.data.ranks.is_some() {

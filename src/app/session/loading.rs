@@ -130,6 +130,10 @@ impl Session {
         } else {
             (self.state, self.bookmarks, self.wanted_layout) = (view.state, view.bookmarks, view.layout);
             self.figure = view.figure;
+            // The example is a run before and after tuning, whose mean would say little.
+            if self.inputs.paths == [Vec::<PathBuf>::new()] && self.state == ViewState::default() {
+                self.state.data.run = self.runs.first().map(|run| run.about.name.clone());
+            }
             let mut remembered = self.preferences.bookmarks_of(&self.inputs);
             remembered.retain(|bookmark| !self.bookmarks.contains(bookmark));
             self.bookmarks.append(&mut remembered);

@@ -43,6 +43,9 @@ pub struct Shown {
     moves: Vec<Move>,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub struct Staging(u64, NodeId, bool, f32);
+
 /// What a worker is doing, for the status line.
 #[derive(Clone)]
 pub struct Activity {
@@ -62,6 +65,7 @@ pub struct Session {
     pub(super) saving: Option<Activity>,
     pub(super) bookmarks: Vec<Bookmark>,
     pub(super) figure: Recipe,
+    pub(super) last_saved: Option<std::path::PathBuf>,
     pub(super) findings: super::findings::Findings,
     pub(super) preferences: Preferences,
     /// From a view that has just been opened, for the tiles to take.
@@ -105,6 +109,7 @@ impl Session {
             state: ViewState::default(),
             bookmarks: Vec::new(),
             figure: Recipe::default(),
+            last_saved: None,
             findings: Default::default(),
             preferences,
             wanted_layout: None,
@@ -163,6 +168,11 @@ impl Session {
         Stage { picture: &shown.picture, labels: &shown.labels, theme, zoom: self.zoom, pixel, is_figure: false }
     }
 
+    /// Equal for as long as [`Session::stage`] is.
+    pub(super) fn staging(&self, shown: &Shown, ui: &Ui) -> Staging {
+        Staging(shown.serial, self.zoom, ui.visuals().dark_mode, ui.pixels_per_point())
+    }
+
     pub(super) fn is_busy(&self) -> bool {
         !self.loads.is_empty()
             || self.evaluation.is_some()
@@ -206,7 +216,10 @@ impl Session {
         match outcome {
             Ok(shown) => {
                 let shown = Arc::new(shown);
-                (self.shown, self.is_current, self.hover) = (Some(shown.clone()), true, None);
+                // Freeing a large picture would hold up the frame.
+                let old = self.shown.replace(shown.clone());
+                rayon::spawn(move || drop(old));
+                (self.is_current, self.hover) = (true, None);
                 self.trail.follow(&shown.moves, &mut self.state);
                 self.resolve();
                 let measure = &shown.picture.measure;

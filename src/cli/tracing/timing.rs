@@ -1,7 +1,7 @@
 //! The options that choose a stretch of a trace, or a prediction from it.
 
-use crate::model::{Dimension, Unit};
-use crate::query::{DataChoice, Window};
+use crate::model::Dimension;
+use crate::query::{DataChoice, Window, parse_quantity, parse_time};
 use crate::trace::{Code, WhatIf};
 
 #[derive(clap::Args)]
@@ -11,8 +11,8 @@ pub struct TimingArguments {
     #[arg(long, value_name = "FUNCTION")]
     within: Option<String>,
     /// Only this stretch of time, such as 1.5..2 or 300ms..1s
-    #[arg(long, value_name = "START..END", value_parser = stretch, conflicts_with = "within")]
-    between: Option<[f64; 2]>,
+    #[arg(long, value_name = "START..END", value_parser = Window::between, conflicts_with = "within")]
+    between: Option<Window>,
     /// What if all ranks spent the mean time in it, in each step?
     #[arg(long, value_name = "FUNCTION")]
     balance: Vec<String>,
@@ -20,7 +20,7 @@ pub struct TimingArguments {
     #[arg(long, value_name = "FUNCTION=FACTOR", value_parser = |text: &str| scaling(text).map(Scale::Time))]
     scale: Vec<Scale>,
     /// What if a message took this long to start, such as 2us?
-    #[arg(long, value_name = "TIME", value_parser = time)]
+    #[arg(long, value_name = "TIME", value_parser = parse_time)]
     latency: Option<f64>,
     /// What if the network carried this much in a second, such as 10GB/s?
     #[arg(long, value_name = "RATE", value_parser = rate)]
@@ -32,7 +32,7 @@ pub struct TimingArguments {
     #[arg(long, conflicts_with_all = ["latency", "bandwidth"])]
     ideal_network: bool,
     /// What if recording cost nothing? It may be given the cost of one event [default: the shortest step]
-    #[arg(long, value_name = "TIME", value_parser = time, num_args = 0..=1, require_equals = true)]
+    #[arg(long, value_name = "TIME", value_parser = parse_time, num_args = 0..=1, require_equals = true)]
     no_overhead: Option<Option<f64>>,
 }
 
@@ -63,7 +63,7 @@ impl TimingArguments {
 
     pub fn apply(&self, data: &mut DataChoice) {
         let within = self.within.as_deref().map(|code| Window::Within(code.into()));
-        data.window = within.or(self.between.map(Window::Between)).or(data.window.take());
+        data.window = within.or(self.between.clone()).or(data.window.take());
         let of_run = [
             self.no_overhead.map(WhatIf::NoOverhead),
             self.speed.map(WhatIf::Speed),
@@ -84,27 +84,12 @@ impl TimingArguments {
     }
 }
 
-/// In seconds or bytes, which a bare number is too.
-fn quantity(text: &str, dimension: Dimension, base: &str) -> Option<f64> {
-    let number = text.trim().trim_end_matches(char::is_alphabetic);
-    let unit = Unit::new(Some(&text.trim()[number.len()..]).filter(|unit| !unit.is_empty()).unwrap_or(base));
-    let factor = unit.factor_to(&Unit::new(base)).filter(|_| unit.dimension() == dimension)?;
-    number.trim().parse::<f64>().ok().filter(|value| value.is_finite() && *value >= 0.0).map(|value| value * factor)
-}
-
-fn time(text: &str) -> Result<f64, &'static str> {
-    quantity(text, Dimension::Time, "s").ok_or("expected a time, such as 0.5, 20ms or 2us")
-}
-
 fn rate(text: &str) -> Result<f64, &'static str> {
     // Gb is bits, and is easily meant as bytes.
     let bytes = Some(text.trim_end_matches("/s")).filter(|size| !size.ends_with('b'));
-    bytes.and_then(|size| quantity(size, Dimension::Bytes, "bytes")).ok_or("expected bytes a second, such as 10GB/s")
-}
-
-fn stretch(text: &str) -> Result<[f64; 2], &'static str> {
-    let (start, end) = text.split_once("..").ok_or("expected two times, such as 1.5..2")?;
-    Some([time(start)?, time(end)?]).filter(|[start, end]| start < end).ok_or("it must end after it starts")
+    bytes
+        .and_then(|size| parse_quantity(size, Dimension::Bytes, "bytes"))
+        .ok_or("expected bytes a second, such as 10GB/s")
 }
 
 fn scaling(text: &str) -> Result<WhatIf, String> {

@@ -174,3 +174,18 @@ fn sort_by_name(items: &mut [Sortable<'_>], same: usize, frames: &Frames) {
         items.par_chunk_by_mut(|a, b| a.key == b.key).for_each(onward);
     }
 }
+
+#[test]
+fn many_like_names_end_up_in_order() {
+    let name = |number: u64| {
+        let bits = number.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 40;
+        format!("{}{bits:o}{}", "scope::".repeat(number as usize % 3 * 20), "\0".repeat(number as usize % 2))
+    };
+    let (names, mut interner) = (Vec::from_iter((0..40_000).map(|number| name(number / 2))), FrameInterner::default());
+    let frames =
+        names.iter().zip(["b", "a"].into_iter().cycle()).map(|(name, module)| Frame::named(name).in_module(module));
+    let ids: Vec<FrameId> = frames.clone().map(|frame| interner.intern(frame)).collect();
+    let (sorted, renumbered) = interner.finish(&ids);
+    assert!(sorted.iter().is_sorted_by(|a, b| a < b));
+    assert!(frames.zip(ids).all(|(frame, id)| sorted.get(renumbered[id.index()]) == frame));
+}

@@ -9,6 +9,8 @@ use crate::views::Stage;
 
 /// Of the zoom root's cost. Smaller nodes wait to be opened.
 const LEAST_SHARE: f64 = 0.001;
+/// Below the zoom root. Deeper nodes wait too, since every trial of a layout walks down to them.
+const MOST_LEVELS: u32 = 400;
 
 pub struct Branch {
     pub node: NodeId,
@@ -52,10 +54,15 @@ impl<'a> Pruner<'a> {
     fn grow(&mut self, leaves: usize, fits: impl Fn(&Self) -> bool) {
         let (by_value, zoom) = (&self.stage.picture.by_value, self.stage.zoom);
         let least = by_value.extent(zoom) * LEAST_SHARE;
+        let tree = self.stage.picture.tree();
         // The bits of non-negative numbers sort as the numbers do.
         let candidate = |parent: NodeId, position: usize| {
             let extent = by_value.extent(*by_value.children(parent).get(position)?);
-            (extent > least).then_some((extent.to_bits(), parent, position))
+            (extent > least && tree.depth(parent) - tree.depth(zoom) < MOST_LEVELS).then_some((
+                extent.to_bits(),
+                parent,
+                position,
+            ))
         };
         let mut is_cramped = false;
         let (mut candidates, mut leaf_count) = (BinaryHeap::from_iter(candidate(zoom, 0)), 1);
