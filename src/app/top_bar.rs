@@ -112,6 +112,7 @@ fn view_menu(ui: &mut Ui, session: &mut Session) {
     let (of_tree, others) = views.split_at(PaneKind::Ranks as usize);
     ui.menu_button("Views", |ui| {
         ui.set_width(520.0);
+        ui.spacing_mut().item_spacing.x = 28.0;
         ui.columns_const(|[left, right]| {
             items(left, session, &[of_tree, &presets]);
             items(right, session, &[others, &steps]);
