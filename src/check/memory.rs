@@ -1,4 +1,4 @@
-//! Who has touched which bytes of a rank's memory, and the races among them.
+//! Who has touched which bytes of a rank's memory.
 //!
 //! Accesses are kept by kind: one line, on one strand, in one mode. Within a kind, a later access to a byte ends no
 //! earlier than the one before it, so it takes that one's place. That bounds the history by the memory touched.
@@ -11,10 +11,9 @@ use hashbrown::HashMap;
 
 use super::clock::{Clock, Completion, Strand};
 use super::findings::At;
+use super::intervals::Intervals;
 use super::locks::exclude_each_other;
-use super::replay::{Now, Replay};
-use super::rules::Rule;
-use crate::import::recording::codes::{Flavour, Lock, Reduction, Touch};
+use crate::import::recording::codes::{Lock, Reduction};
 use crate::import::recording::datatypes::Basic;
 use crate::import::recording::events::{Rank, WindowId};
 
@@ -52,11 +51,31 @@ struct History {
 
 #[derive(Default)]
 pub struct Memory {
-    /// Those that the rank has now.
-    pub windows: Vec<WindowId>,
-    /// Of plain accesses, and of transfers.
-    histories: [Vec<History>; 2],
+    histories: Vec<History>,
     index: HashMap<Kind, usize>,
+    /// Of the histories, by whether they are of transfers and whether they write.
+    hulls: [[Intervals; 2]; 2],
+    /// The histories of what went through each window, or was under a lock on it.
+    of_windows: HashMap<WindowId, Vec<usize>>,
+    /// By a kind without its channel, the history that was added to last.
+    recent: HashMap<Kind, usize>,
+}
+
+/// An earlier access that a new one races with.
+pub struct Rival {
+    pub at: At,
+    pub strand: Strand,
+    /// The end of a sentence.
+    pub cause: &'static str,
+    pub bytes: Range<i64>,
+}
+
+const NOWHERE: Range<i64> = Range { start: i64::MAX, end: i64::MIN };
+
+/// From the first of their bytes to the last.
+fn hull_of(ranges: &[Range<i64>]) -> Range<i64> {
+    let filled = ranges.iter().filter(|range| !range.is_empty());
+    filled.fold(NOWHERE, |hull, range| hull.start.min(range.start)..hull.end.max(range.end))
 }
 
 impl Mode {
@@ -93,6 +112,10 @@ impl Kind {
 }
 
 impl History {
+    fn is_over(&self, clock: &Clock) -> bool {
+        self.latest.as_ref().is_some_and(|latest| latest.precedes(clock))
+    }
+
     /// Some bytes of `range` whose access has not ended by `clock`.
     fn unfinished(&self, range: &Range<i64>, clock: &Clock) -> Option<Range<i64>> {
         (self.hull.start < range.end && range.start < self.hull.end && !range.is_empty()).then_some(())?;
@@ -102,7 +125,6 @@ impl History {
     }
 
     fn add(&mut self, Range { mut start, mut end }: Range<i64>, completion: &Completion) {
-        self.hull = self.hull.start.min(start)..self.hull.end.max(end);
         let mut below = end;
         while let Some((&first, (last, old))) =
             self.pieces.range_mut(..=below).next_back().filter(|(_, (last, _))| *last >= start)
@@ -131,125 +153,79 @@ impl History {
 }
 
 impl Memory {
-    /// All that went through the window is over.
-    pub fn forget(&mut self, window: WindowId) {
-        self.windows.retain(|&own| own != window);
-        let (has_windows, is_its) = (!self.windows.is_empty(), |kind: &Kind| {
-            kind.guard.is_some_and(|(of, _)| of == window) || kind.channel.is_some_and(|(of, _)| of == window)
-        });
-        self.histories
-            .iter_mut()
-            .for_each(|histories| histories.retain(|history| has_windows && !is_its(&history.kind)));
-        let positions = self.histories.iter().flat_map(|histories| histories.iter().enumerate());
-        self.index = positions.map(|(position, history)| (history.kind.clone(), position)).collect();
+    /// The accesses that one of this kind must come after, and does not by `clock`.
+    pub fn rivals(&self, kind: &Kind, ranges: &[Range<i64>], clock: &Clock) -> Vec<Rival> {
+        // Races between two plain accesses are not MPI's business.
+        let hulls = self.hulls[usize::from(kind.channel.is_none())..].iter();
+        let (hulls, hull) = (hulls.flat_map(|hulls| &hulls[usize::from(!kind.mode.writes())..]), hull_of(ranges));
+        let rival = |position: usize| {
+            let history = &self.histories[position];
+            let cause = history.kind.conflict(kind).filter(|_| !history.is_over(clock))?;
+            let bytes = ranges.iter().find_map(|range| history.unfinished(range, clock))?;
+            let Kind { at, strand, channel, .. } = history.kind;
+            Some(((channel.is_some(), position), Rival { at, strand, cause, bytes }))
+        };
+        let mut rivals: Vec<_> = hulls.flat_map(|hulls| hulls.overlapping(hull.clone())).filter_map(rival).collect();
+        rivals.sort_unstable_by_key(|(order, _)| *order);
+        rivals.into_iter().map(|(_, rival)| rival).collect()
     }
 
-    fn history(&mut self, kind: Kind) -> &mut History {
-        let histories = &mut self.histories[usize::from(kind.channel.is_some())];
-        let position = *self.index.entry(kind).or_insert_with_key(|kind| {
-            let hull = Range { start: i64::MAX, end: i64::MIN };
-            histories.push(History { kind: kind.clone(), pieces: BTreeMap::new(), hull, latest: None });
-            histories.len() - 1
-        });
-        &mut histories[position]
-    }
-}
-
-impl Replay<'_> {
-    /// Takes an access to the memory of `owner`, which begins now.
-    pub fn access(
+    /// `clock` is that of the access's beginning.
+    pub fn add(
         &mut self,
-        owner: Rank,
         kind: Kind,
         ranges: &[Range<i64>],
         completion: &Completion,
         is_requested: bool,
+        clock: &Clock,
     ) {
-        if !self.knows_order {
-            return;
+        let position = self.position(&kind);
+        // A buffer that serves one window after another needs only its last history.
+        if kind.channel.is_some()
+            && let Some(before) = self.recent.insert(Kind { channel: None, ..kind }, position)
+            && let old = &self.histories[before]
+            && before != position
+            && old.is_over(clock)
+            && ranges.iter().any(|range| range.start <= old.hull.start && old.hull.end <= range.end)
+        {
+            self.clear(before);
         }
-        let (memory, clock) = (self.memories.entry(owner).or_default(), self.order.clock(kind.strand));
-        // Races between two plain accesses are not MPI's business.
-        let rivals = memory.histories[usize::from(kind.channel.is_none())..].iter().flatten();
-        let race = |history: &History| {
-            let cause = history
-                .kind
-                .conflict(&kind)
-                .filter(|_| !history.latest.as_ref().is_some_and(|latest| latest.precedes(clock)))?;
-            let bytes = ranges.iter().find_map(|range| history.unfinished(range, clock))?;
-            Some((history.kind.at, history.kind.strand, cause, bytes))
-        };
-        let races: Vec<_> = rivals.filter_map(race).collect();
-
-        let (at, strand, history) = (kind.at, kind.strand, memory.history(kind));
+        let history = &mut self.histories[position];
         ranges.iter().filter(|range| !range.is_empty()).for_each(|range| history.add(range.clone(), completion));
         history.latest = (!is_requested).then(|| completion.clone());
-        for (other, other_strand, cause, bytes) in races {
-            let window = self.live_windows(owner).find(|(_, member)| member.overlaps(&bytes));
-            let base = window.map(|(_, member)| member.window.base);
-            // Sections that one thread runs in turn use the same stack, as those on two threads would not.
-            if base.is_none() && strand != other_strand && self.order.share_thread(strand, other_strand) {
-                continue;
-            }
-            self.findings.add(Rule::Race, &[other, at], || {
-                let place = match base {
-                    Some(0) => format!("at {:#x} in rank {owner}'s window", bytes.start),
-                    Some(base) => format!(
-                        "on bytes {} to {} of rank {owner}'s window",
-                        bytes.start.max(base) - base,
-                        bytes.end - 1 - base
-                    ),
-                    None => "on a local buffer".into(),
-                };
-                format!("{{0}} races with {{1}} {place}{cause}")
-            });
+        let hull = hull_of(&[history.hull.clone(), hull_of(ranges)]);
+        self.set_hull(position, hull);
+    }
+
+    /// All that went through the window is over.
+    pub fn forget(&mut self, window: WindowId) {
+        self.of_windows.remove(&window).into_iter().flatten().for_each(|position| self.clear(position));
+    }
+
+    fn clear(&mut self, position: usize) {
+        self.histories[position].pieces.clear();
+        self.set_hull(position, NOWHERE);
+    }
+
+    fn set_hull(&mut self, position: usize, hull: Range<i64>) {
+        let History { kind, hull: old, .. } = &mut self.histories[position];
+        if hull != *old {
+            let hulls = &mut self.hulls[usize::from(kind.channel.is_some())][usize::from(kind.mode.writes())];
+            hulls.remove(old, position);
+            hulls.insert(&hull, position);
+            *old = hull;
         }
     }
 
-    /// Loads, stores and frees, which end as they begin.
-    pub fn touch(&mut self, now: Now, touch: Touch, ranges: &[Range<i64>]) {
-        let rank = now.at.rank;
-        if self.live_windows(rank).next().is_none() {
-            return;
+    fn position(&mut self, kind: &Kind) -> usize {
+        let fresh = self.histories.len();
+        let position = *self.index.entry(kind.clone()).or_insert(fresh);
+        if position == fresh {
+            self.histories.push(History { kind: kind.clone(), pieces: BTreeMap::new(), hull: NOWHERE, latest: None });
+            let window = kind.channel.map(|(window, _)| window).or(kind.guard.map(|(window, _)| window));
+            window.into_iter().for_each(|window| self.of_windows.entry(window).or_default().push(fresh));
         }
-        let touched = self.live_windows(rank).filter(|(_, member)| ranges.iter().any(|range| member.overlaps(range)));
-        let touched: Vec<_> = touched
-            .map(|(id, member)| {
-                (id, member.made, member.window.flavour, member.state.lock_on(rank).map(|held| held.lock))
-            })
-            .collect();
-        for &(window, made, flavour, _) in &touched {
-            match touch {
-                Touch::Store => self.epochs(window, rank).into_iter().for_each(|state| state.stored = Some(now.at)),
-                // Attached memory may go once nobody uses it any more.
-                Touch::Free if flavour != Flavour::Dynamic => {
-                    if let Some(member) = self.member_mut(window, rank) {
-                        member.given_up.extend(ranges.iter().map(|range| (range.clone(), now.at)));
-                    }
-                    self.findings.add(Rule::FreedMemory, &[now.at, made], || {
-                        "{0} gives up memory that the window of {1} still exposes".into()
-                    });
-                }
-                _ => {}
-            }
-        }
-        let guard = touched.iter().find_map(|&(window, .., lock)| Some((window, lock?)));
-        let mode = if touch == Touch::Load { Mode::Read } else { Mode::Write };
-        let completion = Completion::at(self.order.stamp(now.strand));
-        self.access(
-            rank,
-            Kind { at: now.at, strand: now.strand, mode, guard, channel: None },
-            ranges,
-            &completion,
-            false,
-        );
-    }
-
-    /// A send reads its buffer at least when it begins, and a receive has written it when it ends.
-    pub fn touch_message(&mut self, now: Now, touch: Touch, address: i64, bytes: u64) {
-        if address != 0 {
-            self.touch(now, touch, std::slice::from_ref(&(address..address.saturating_add_unsigned(bytes))));
-        }
+        position
     }
 }
 
@@ -263,7 +239,8 @@ proptest::proptest! {
     fn each_byte_keeps_its_latest(accesses in proptest::collection::vec((0..30i64, 1..10i64, 0..3usize), 1..30)) {
         let kind = Kind { at: At { rank: 0, path: 0 }, strand: 0, mode: Mode::Read, guard: None, channel: None };
         let (completions, mut memory, mut bytes) = (<[Completion; 3]>::default(), Memory::default(), [None; 40]);
-        let history = memory.history(kind);
+        let position = memory.position(&kind);
+        let history = &mut memory.histories[position];
         for (start, length, which) in accesses {
             history.add(start..start + length, &completions[which]);
             bytes[start as usize..][..length as usize].fill(Some(which));

@@ -12,7 +12,7 @@ use super::memory::Memory;
 use super::order::Order;
 use super::plan::{Operation, Plan};
 use super::rules::Rule;
-use super::windows::{Bytes, WindowState};
+use super::windows::{Bytes, Exposed, WindowState};
 use crate::error::Result;
 use crate::import::recording::codes::{Flow, Synchronisation, Touch};
 use crate::import::recording::events::*;
@@ -75,6 +75,7 @@ pub struct Replay<'a> {
     /// Those whose members are out of step, so that all their later calls would be at fault too.
     pub astray: HashSet<Scope>,
     pub windows: HashMap<WindowId, WindowState>,
+    pub exposed: HashMap<Rank, Exposed>,
     pub memories: HashMap<Rank, Memory>,
     /// The ranks that have entered `MPI_Finalize`.
     pub finalizing: HashMap<Rank, At>,
@@ -105,6 +106,7 @@ impl<'a> Replay<'a> {
             memories,
             finalizing,
             astray: HashSet::new(),
+            exposed: HashMap::new(),
             has_unknown_layouts: false,
             knows_order: execution.is_recording
                 && execution.comms[WORLD as usize].members().count() == execution.processes.len(),

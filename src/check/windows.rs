@@ -8,6 +8,7 @@ use hashbrown::HashMap;
 use super::active::{Access, Exposure};
 use super::clock::{Clock, Completion};
 use super::findings::At;
+use super::intervals::Intervals;
 use super::locks::{Held, Queue};
 use super::meetings::Scope;
 use super::replay::{Now, Open, Replay};
@@ -38,7 +39,18 @@ pub struct WindowState {
     pub flags: HashMap<(Rank, i64), Clock>,
 }
 
+/// The windows of one rank.
+#[derive(Default)]
+pub struct Exposed {
+    /// Those that it has now, by the numbers of its members.
+    live: BTreeMap<usize, WindowId>,
+    made: usize,
+    regions: Intervals,
+}
+
 pub struct Member {
+    /// How many windows its rank had made before.
+    pub number: usize,
     pub made: At,
     pub freed: Option<At>,
     pub window: Window,
@@ -93,7 +105,7 @@ impl Epochs {
 }
 
 impl Member {
-    pub fn overlaps(&self, bytes: &Range<i64>) -> bool {
+    fn overlaps(&self, bytes: &Range<i64>) -> bool {
         !bytes.is_empty() && self.regions.range(..bytes.end).next_back().is_some_and(|(_, &end)| end > bytes.start)
     }
 
@@ -122,9 +134,15 @@ impl Replay<'_> {
         self.member_mut(window, rank).map(|member| &mut member.state)
     }
 
-    pub fn live_windows(&self, rank: Rank) -> impl Iterator<Item = (WindowId, &Member)> {
-        let ids = self.memories.get(&rank).into_iter().flat_map(|memory| &memory.windows);
-        ids.filter_map(move |&id| Some((id, self.member(id, rank)?)))
+    pub fn has_windows(&self, rank: Rank) -> bool {
+        self.exposed.get(&rank).is_some_and(|exposed| !exposed.live.is_empty())
+    }
+
+    /// The live windows that expose some of these bytes.
+    pub fn windows_at(&self, rank: Rank, bytes: Range<i64>) -> impl Iterator<Item = (WindowId, &Member)> {
+        let ids =
+            self.exposed.get(&rank).map(|it| it.regions.overlapping(bytes).filter_map(|number| it.live.get(&number)));
+        ids.into_iter().flatten().filter_map(move |&id| Some((id, self.member(id, rank)?)))
     }
 
     /// The window that a call names, if it may be used.
@@ -175,16 +193,21 @@ impl Replay<'_> {
         let (id, rank) = (id.filter(|_| !now.has_failed)?, now.at.rank);
         let bytes = base..base.saturating_add(size);
         // Memory from MPI_Win_allocate_shared is commonly exposed again to the ranks of other hosts.
-        let shares =
-            |(_, other): &(WindowId, &Member)| other.window.flavour != Flavour::Shared && other.overlaps(&bytes);
-        let overlapped = self.live_windows(rank).find(shares).map(|(_, other)| other.made);
+        let shares = |(_, other): &(WindowId, &Member)| other.window.flavour != Flavour::Shared;
+        let overlapped = self.windows_at(rank, bytes.clone()).find(shares).map(|(_, other)| other.made);
         if let Some(other) = overlapped.filter(|_| window.flavour == Flavour::Create) {
             self.findings.add(Rule::OverlappingWindows, &[now.at, other], || {
                 "{0} exposes memory that another window has".into()
             });
         }
         let regions = (!bytes.is_empty()).then_some((bytes.start, bytes.end)).into_iter().collect();
+        let exposed = self.exposed.entry(rank).or_default();
+        let number = exposed.made;
+        exposed.made += 1;
+        exposed.live.insert(number, id);
+        exposed.regions.insert(&bytes, number);
         let member = Member {
+            number,
             made: now.at,
             freed: None,
             window: window.clone(),
@@ -193,7 +216,6 @@ impl Replay<'_> {
             state: Epochs::default(),
         };
         self.windows.entry(id).or_default().members.insert(rank, member);
-        self.memories.entry(rank).or_default().windows.push(id);
         Some(self.attend(now, Scope::Comm(id.0), Flow::All, None, true))
     }
 
@@ -205,7 +227,13 @@ impl Replay<'_> {
             _ if bytes.end < bytes.start => "a negative size",
             _ if !is_mapped => "memory that does not exist",
             _ if member.overlaps(bytes) => "memory that is attached already",
-            _ => return (!now.has_failed).then(|| _ = member.regions.entry(bytes.start).or_insert(bytes.end)),
+            _ if now.has_failed || member.regions.contains_key(&bytes.start) => return None,
+            _ => {
+                member.regions.insert(bytes.start, bytes.end);
+                let number = member.number;
+                self.exposed.get_mut(&now.at.rank)?.regions.insert(bytes, number);
+                return None;
+            }
         };
         self.findings.add(Rule::WindowArgument, &[now.at], || format!("{{0}} is given {fault}"));
         None
@@ -214,8 +242,12 @@ impl Replay<'_> {
     pub fn detach(&mut self, now: Now, window: Handle, base: i64) -> Option<()> {
         let window = self.live(now, window)?;
         let member = self.member_mut(window, now.at.rank)?;
-        if member.window.flavour != Flavour::Dynamic || member.regions.remove(&base).is_none() {
-            self.findings.add(Rule::WindowArgument, &[now.at], || "{0} is given memory that is not attached".into());
+        let (number, is_dynamic) = (member.number, member.window.flavour == Flavour::Dynamic);
+        match is_dynamic.then(|| member.regions.remove(&base)).flatten() {
+            Some(end) => self.exposed.get_mut(&now.at.rank)?.regions.remove(&(base..end), number),
+            None => {
+                self.findings.add(Rule::WindowArgument, &[now.at], || "{0} is given memory that is not attached".into())
+            }
         }
         None
     }
@@ -244,7 +276,16 @@ impl Replay<'_> {
     }
 
     pub fn forget(&mut self, rank: Rank, window: WindowId) {
-        self.memories.entry(rank).or_default().forget(window);
+        let exposed = self.exposed.entry(rank).or_default();
+        if let Some(member) = self.windows.get(&window).and_then(|state| state.members.get(&rank)) {
+            exposed.live.remove(&member.number);
+            member.regions.iter().for_each(|(&start, &end)| exposed.regions.remove(&(start..end), member.number));
+        }
+        if exposed.live.is_empty() {
+            self.memories.remove(&rank);
+        } else {
+            self.memories.entry(rank).or_default().forget(window);
+        }
     }
 
     /// What ranks that have got to `MPI_Finalize` have left behind.
@@ -252,7 +293,9 @@ impl Replay<'_> {
         let mut ends: Vec<At> = self.finalizing.values().copied().collect();
         ends.sort_by_key(|end| end.rank);
         for end in ends {
-            let unfreed = self.live_windows(end.rank).filter(|(_, member)| member.freed.is_none());
+            let live = self.exposed.get(&end.rank).into_iter().flat_map(|exposed| exposed.live.values());
+            let members = live.filter_map(|&id| Some((id, self.member(id, end.rank)?)));
+            let unfreed = members.filter(|(_, member)| member.freed.is_none());
             for (window, made) in unfreed.map(|(id, member)| (id, member.made)).collect::<Vec<_>>() {
                 self.judge_closing(end, window);
                 self.findings.add(Rule::WindowLeak, &[made, end], || "the window of {0} is never freed".into());

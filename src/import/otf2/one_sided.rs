@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use super::catalogue::{Catalogue, Ranks, Thread};
@@ -31,7 +31,7 @@ struct Reader<'a> {
     now: i64,
     /// Whether the innermost call has had its event. Some calls have two records.
     is_told: bool,
-    freed: Vec<CommId>,
+    freed: HashSet<CommId>,
 }
 
 pub fn execution(source: &Source, progress: &Progress) -> Result<Execution> {
@@ -183,7 +183,7 @@ impl Reader<'_> {
         match call {
             Call::Lock => lock = Lock::from_code(fields.number().and_then(|_| fields.byte())? as i64 + 1),
             Call::Unlock => {}
-            Call::Free => self.freed.push(comm),
+            Call::Free => _ = self.freed.insert(comm),
             _ => target = None,
         }
         if kind == 39 {

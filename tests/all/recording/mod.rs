@@ -7,3 +7,4 @@ mod mpi;
 mod programs;
 #[cfg(target_os = "linux")]
 mod rules;
+mod windows;
