@@ -1,8 +1,10 @@
 //! Real traces, against what other tools found in them.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use callscape::import::{Options, load};
+use callscape::model::Run;
 use callscape::progress::Progress;
 use serde_json::Value;
 
@@ -64,6 +66,40 @@ fn waits_are_the_references() {
     }
 }
 
+fn read(path: &str) -> Arc<Run> {
+    load(&[path.into()], &Options::default(), &Progress::default()).unwrap().runs[0].clone()
+}
+
+/// In a collective operation, Scalasca does not pass on the share of the rank that last exchanged a message with the
+/// latecomer. Here that share falls on an OpenMP barrier, and so Scalasca's costs are a tenth short of the waiting.
+const HYBRID: &str = "partdiff-4x4-1000it";
+
+#[test]
+#[ignore = "needs ../shared/corpus"]
+fn a_hybrid_runs_delay_costs_are_scalascas_and_what_those_lack() {
+    let folder = root().join("otf2").join(HYBRID).display().to_string();
+    let (ours, theirs) = (read(&folder), read(&format!("{folder}/scout.cubex")));
+    // In all, and in the parallel loop.
+    let sums = |run: &Run, metrics: &[&str]| {
+        let values =
+            metrics.iter().flat_map(|name| run.tree().nodes().zip(run.own(run.metric_named(name).unwrap()).iter()));
+        values.fold([0.0; 2], |[all, in_loop], (node, value)| {
+            [all + value, in_loop + if run.tree().name(node).starts_with("!$omp for") { *value } else { 0.0 }]
+        })
+    };
+    let [waiting, _] = sums(&ours, &["late_sender", "late_receiver", "wait_at_barrier", "wait_at_nxn"]);
+    let short = sums(&theirs, &["delay_latesender", "delay_latereceiver", "delay_barrier", "delay_n2n"]);
+    let long = sums(&theirs, &["delay_latesender_longterm", "delay_n2n_longterm"]);
+    let lacking = waiting - short[0] - long[0];
+    for (metric, expected) in [("delay_short_term", short), ("delay_long_term", long.map(|cost| cost + lacking))] {
+        let found = sums(&ours, &[metric]);
+        assert!(
+            (0..2).all(|at| (found[at] / expected[at] - 1.0).abs() < 0.005),
+            "{metric}: {found:?}, not {expected:?}"
+        );
+    }
+}
+
 #[test]
 #[ignore = "needs ../shared/corpus"]
 fn the_largest_cause_and_critical_entry_are_scalascas() {
@@ -76,9 +112,9 @@ fn the_largest_cause_and_critical_entry_are_scalascas() {
             let expected = &case["scalasca"][key][0];
             let names: Vec<String> = list(&expected["call_path"]).iter().map(text).collect();
             assert!(found.ends_with(&names[names.len().min(2) - 1..].join(";")), "{path}: {found}, not {expected}");
-            // In a hybrid run, the delay cost comes out up to 14% over Scalasca's.
             let ratio = number(&node["self"]) / number(&expected["total_s"]);
-            assert!((0.98..1.15).contains(&ratio), "{path}: {metric} is {ratio} of Scalasca's");
+            let is_tested_above = case["case"] == HYBRID && metric == "delay_cost";
+            assert!((0.98..1.02).contains(&ratio) || is_tested_above, "{path}: {metric} is {ratio} of Scalasca's");
         }
     }
 }
@@ -122,7 +158,7 @@ fn a_series_has_the_published_scalabilities() {
 #[ignore = "needs ../shared/corpus"]
 fn a_replay_returns_every_time_and_the_critical_path_spans_the_run() {
     for (path, _) in cases() {
-        let run = &load(&[path.clone().into()], &Options::default(), &Progress::default()).unwrap().runs[0];
+        let run = read(&path);
         let (measured, replayed) = (run.trace().unwrap(), run.trace().unwrap().replayed(&[]).unwrap());
         assert!(measured.tracks.iter().zip(&replayed.tracks).all(|(one, other)| one.times == other.times), "{path}");
         assert_eq!(measured.span, replayed.span, "{path}");
