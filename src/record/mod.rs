@@ -57,6 +57,7 @@ pub fn record(request: &Request) -> Result<Recorded> {
     if folder.is_file() {
         return Err(Error::file(folder, "is a file, and a recording needs a folder"));
     }
+    launcher::check_exists(program)?;
     let is_new = !folder.exists();
     std::fs::create_dir_all(folder)
         .map_err(|error| Error::file(folder, format_args!("cannot be made: {}", describe(&error))))?;
@@ -66,7 +67,6 @@ pub fn record(request: &Request) -> Result<Recorded> {
         return Err(Error::file(&request.folder, "holds a recording already; name another folder, or add --force"));
     }
     let probe = place_probe(folder, rank)?;
-    launcher::check_exists(program).inspect_err(|_| _ = is_new && std::fs::remove_dir(folder).is_ok())?;
     // A rank may find nothing only because the first has put it all aside.
     let may_replace = !old.is_empty() || (request.overwrites && rank.is_some());
     let earlier = may_replace.then(|| Earlier::put_aside(folder, &old)).transpose()?;
@@ -88,14 +88,12 @@ pub fn record(request: &Request) -> Result<Recorded> {
     let ended = supervise::run(command, request.timeout).map_err(|error| not_started(program, &error))?;
     drop(probe);
 
-    let (status, ending) = match (request.timeout.filter(|_| ended.has_timed_out), ended.status.signal()) {
-        (Some(limit), _) => (TIMED_OUT, Some(format!("was stopped after {} s", limit.as_secs_f64()))),
-        (_, Some(signal)) => (shell_status(ended.status), Some(format!("was ended by signal {signal}"))),
-        _ if ended.stopped_at.is_some() => (shell_status(ended.status), Some("was interrupted".into())),
-        _ => (
-            shell_status(ended.status),
-            (!ended.status.success()).then(|| format!("ended with status {}", shell_status(ended.status))),
-        ),
+    let status = if ended.has_timed_out { TIMED_OUT } else { shell_status(ended.status) };
+    let ending = match (request.timeout.filter(|_| ended.has_timed_out), ended.status.signal()) {
+        (Some(limit), _) => Some(format!("was stopped after {} s", limit.as_secs_f64())),
+        (_, Some(signal)) => Some(format!("was ended by signal {signal}")),
+        _ if ended.stopped_at.is_some() => Some("was interrupted".into()),
+        _ => (status != 0).then(|| format!("ended with status {status}")),
     };
     let wrote_nothing = earlier.as_ref().zip(rank).is_some_and(|(earlier, rank)| earlier.is_all_of(rank));
     let ranks = if wrote_nothing { Ok(0) } else { complete(folder, rank, &ended, ending.clone()) };
