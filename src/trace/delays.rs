@@ -173,7 +173,8 @@ impl Trace {
         };
         for &(track, index) in &history.order {
             let wait = &waits[track as usize][index as usize];
-            let own = if is_chosen(track as usize, wait) { wait.span.within(window).length() } else { 0 };
+            let waited = || self.waited(&self.tracks[track as usize], wait, window).map(|(_, time)| time).sum();
+            let own: Time = if is_chosen(track as usize, wait) { waited() } else { 0 };
             pass.charge(track, index, own as f64);
         }
         // Only a trace that contradicts itself can go round in circles.
@@ -245,9 +246,10 @@ impl Pass<'_> {
         }
         let earlier = &waits[..waits.partition_point(|wait| wait.call.enter < site.call.enter)];
         for (index, wait) in earlier.iter().enumerate().rev().take_while(|(_, wait)| wait.span.end > since) {
-            let length = wait.span.within(span).length() as f64;
-            self.scratch.add(track.node(wait.call.enter).index() as u32, -length);
-            give(index as u32, length);
+            for (node, time) in self.trace.parts_of(track, wait, span) {
+                self.scratch.add(node.index() as u32, -time as f64);
+            }
+            give(index as u32, wait.span.within(span).length() as f64);
         }
     }
 

@@ -5,6 +5,7 @@ use rayon::prelude::*;
 
 use super::building::forks;
 use super::matching::Series;
+use super::polling::{self, PollingLoop};
 use super::ties::{self, Tie};
 use super::{Call, CollectiveKind, Manner, MessageEnd, NONE, Pattern, Span, Time, Trace, Track};
 
@@ -42,13 +43,14 @@ pub(super) struct Dependencies {
     scans: Scans,
     /// By worker: the step at which it joins a team, and the fork.
     forks: Vec<Vec<(u32, Site)>>,
-    /// By track.
+    /// By track, like the next.
     ties: Vec<Vec<Tie>>,
+    pub loops: Vec<Vec<PollingLoop>>,
 }
 
 #[derive(Clone, Copy)]
 pub(super) struct Dependency {
-    /// The call that may wait.
+    /// The call that may wait, or the whole of a polling loop.
     pub call: Call,
     /// The call that began it. That is the same one if it blocks.
     pub started: Call,
@@ -73,7 +75,8 @@ impl Dependencies {
     pub fn new(trace: &Trace) -> Self {
         let of_series: Vec<_> = trace.matching().series.par_iter().map(|series| meetings(trace, series)).collect();
         let (no_forks, ties) = (vec![Vec::new(); trace.tracks.len()], ties::find(trace));
-        let mut all = Self { meetings: Vec::new(), scans: HashMap::new(), forks: no_forks, ties };
+        let loops = polling::find(trace, &ties);
+        let mut all = Self { meetings: Vec::new(), scans: HashMap::new(), forks: no_forks, ties, loops };
         for (meetings, scans) in of_series {
             all.meetings.extend(meetings);
             all.scans.extend(scans);
@@ -100,8 +103,26 @@ impl Dependencies {
 
     /// Gives all those of one track, in no set order.
     pub fn each(&self, trace: &Trace, index: usize, mut take: impl FnMut(Dependency)) {
+        let mut take = |it: Dependency| match self.loop_ending(index, it.call).map(PollingLoop::as_call) {
+            Some(call) => {
+                take(Dependency { call, started: if it.started == it.call { call } else { it.started }, ..it })
+            }
+            None => take(it),
+        };
         self.each_recorded(trace, index, &mut take);
         self.ties[index].iter().map(Tie::dependency).for_each(take);
+    }
+
+    /// The polling loop that a step lies in.
+    #[inline]
+    pub fn loop_at(&self, track: usize, step: u32) -> Option<&PollingLoop> {
+        let loops = &self.loops[track];
+        loops.get(loops.partition_point(|it| it.last.leave <= step)).filter(|it| it.first <= step)
+    }
+
+    #[inline]
+    pub fn loop_ending(&self, track: usize, call: Call) -> Option<&PollingLoop> {
+        self.loop_at(track, call.enter).filter(|it| it.last == call || it.as_call() == call)
     }
 
     /// Leaves out those that depend on the times, and so say nothing about the clocks.

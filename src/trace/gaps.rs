@@ -5,7 +5,7 @@ use std::hash::BuildHasher;
 use hashbrown::{DefaultHashBuilder, HashMap};
 use rayon::prelude::*;
 
-use super::track::mpi_call;
+use super::manner::mpi_call;
 use super::{CollectiveKind, Communicator, MessageEnd, NONE, Pattern, Track};
 use crate::model::{Location, Tree};
 use crate::text::{counted, listed};

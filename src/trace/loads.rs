@@ -6,9 +6,6 @@ use crate::model::{
     Class, Combine, Location, NodeId, RankSet, Resolution, Run, Sink, Tally, TraceSummary, WallTime, parallel_nodes,
 };
 
-/// The share of a run that a thread may spend in communication that is not matched, if a replay is to be trusted.
-const MOST_UNMATCHED: f64 = 0.01;
-
 /// What one thread did. Times are in seconds, or in the main metric's unit if that is no time.
 #[derive(Clone, Copy, Debug)]
 pub struct Load {
@@ -115,37 +112,12 @@ impl Trace {
         Loads { runtime: window.seconds(), threads: active.map(|(load, _)| load).collect() }
     }
 
-    /// Whether it records enough of who waits for whom.
-    pub fn can_be_replayed(&self) -> bool {
-        self.gaps.is_empty() && self.tracks.iter().any(|track| !track.calls.is_empty()) || self.is_nearly_all_matched()
-    }
-
-    /// Whether its threads spend next to no time in communication that has no known partner.
-    pub fn is_nearly_all_matched(&self) -> bool {
-        let is_known = |(index, track): (usize, &Track)| {
-            let mut is_matched = vec![false; track.times.len()];
-            self.dependencies().each(self, index, |it| {
-                [it.call, it.started].iter().for_each(|call| is_matched[call.enter as usize] = true)
-            });
-            let communicates = |step: u32| {
-                (Class::MpiPointToPoint..=Class::MpiSynchronisation).contains(&self.classes[track.node(step).index()])
-            };
-            let unknown = track.steps().filter(|&step| communicates(step) && !is_matched[step as usize]);
-            unknown.map(|step| seconds(track.end_of(step) - track.time(step))).sum::<f64>()
-                <= MOST_UNMATCHED * self.span.seconds()
-        };
-        self.tracks.iter().enumerate().all(is_known)
-    }
-
     /// The share of `window` that the ranks spend in starting and ending MPI, on average.
     pub fn share_of_set_up(&self, window: Span) -> f64 {
         if !self.manners.contains(&Manner::SetsUp) {
             return 0.0;
         }
-        let times = self
-            .times(window)
-            .into_iter()
-            .filter(|it| it.node != NodeId::ROOT && self.manner(it.node) == Manner::SetsUp);
+        let times = self.times(window).into_iter().filter(|it| self.manner(it.node) == Manner::SetsUp);
         times.map(|sample| sample.value).sum::<f64>() / (window.seconds() * self.communicators[0].members.len() as f64)
     }
 

@@ -6,8 +6,8 @@ use rayon::prelude::*;
 use super::{CollectiveKind, Events, MessageEnd, NONE, Time, Trace};
 use crate::model::Location;
 
-/// One of a track's sends, receives or collectives.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+/// One of a track's sends, receives, collectives or calls on windows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Record {
     pub track: u32,
     pub index: u32,

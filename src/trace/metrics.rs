@@ -143,7 +143,7 @@ fn add_charges(track: &Track, charges: &[(u32, f64)], window: Span, tally: &mut 
     let steps = track.steps_in(window);
     let charges = &charges[charges.partition_point(|(step, _)| *step < steps.start)..];
     for &(step, amount) in charges.iter().take_while(|(step, _)| *step < steps.end) {
-        let whole = Span::new(track.time(step), track.end_of(step));
+        let whole = track.span_of_step(step);
         let share = whole.within(window).length() as f64 / whole.length() as f64;
         tally.add(track.node(step).index() as u32, if share.is_nan() { amount } else { amount * share });
     }

@@ -14,10 +14,12 @@ mod efficiency;
 mod gaps;
 mod lazy;
 mod loads;
+mod manner;
 mod matching;
 mod metrics;
 mod network;
 pub mod phases;
+mod polling;
 mod replay;
 mod scalability;
 mod ties;
@@ -36,12 +38,12 @@ pub use dependencies::Site;
 pub use efficiency::{Efficiencies, Factor, Hybrid};
 pub use gaps::Gaps;
 pub use loads::{Load, Loads};
+pub use manner::Manner;
 pub use matching::{Matching, Record};
 pub use metrics::{Table, Traffic};
 pub use network::Network;
-pub use replay::WhatIf;
+pub use replay::{Doubt, WhatIf};
 pub use scalability::Scalability;
-pub use ties::Doubt;
 pub use time::{Span, Time, nanoseconds, seconds};
 pub use track::{
     Call, Collective, CollectiveKind, Envelope, Events, MessageEnd, NONE, Participation, Team, Track, Transfer,
@@ -91,63 +93,6 @@ pub struct Definitions {
     /// By frame.
     manners: Vec<Manner>,
     matching: OnceLock<Matching>,
-}
-
-/// What the name of an MPI function says about its waiting.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Manner {
-    Plain,
-    /// It never blocks.
-    Polls,
-    /// A send that ends only once its receive is posted.
-    Synchronous,
-    /// A collective in which each member needs data from all the others.
-    NeedsAll,
-    /// A blocking send and receive in one.
-    Exchanges,
-    /// It starts or ends MPI, which no network makes quicker.
-    SetsUp,
-    /// It blocks until a message is there.
-    Probes,
-    /// A collective call on a file.
-    SharesFile,
-    /// A collective call among neighbours.
-    Neighbours,
-    OpensAccess,
-    ClosesAccess,
-    OpensExposure,
-    ClosesExposure,
-    Locks,
-    Flushes,
-    Unlocks,
-}
-
-impl Manner {
-    fn of(name: &str) -> Self {
-        match track::mpi_call(name).as_deref() {
-            Some(call) if call.starts_with("test") || call == "request_get_status" => Self::Polls,
-            Some("ssend" | "issend") => Self::Synchronous,
-            Some("allreduce" | "allgather" | "alltoall") => Self::NeedsAll,
-            Some("sendrecv" | "sendrecv_replace") => Self::Exchanges,
-            Some("init" | "init_thread" | "finalize") => Self::SetsUp,
-            Some("iprobe" | "improbe" | "win_test") => Self::Polls,
-            Some("probe" | "mprobe") => Self::Probes,
-            Some("file_open" | "file_close" | "file_sync" | "file_set_view" | "file_set_size") => Self::SharesFile,
-            Some("file_preallocate" | "file_seek_shared" | "file_set_info" | "file_set_atomicity") => Self::SharesFile,
-            Some(call) if call.starts_with("file_read") || call.starts_with("file_write") => {
-                if call.contains("_all") || call.contains("_ordered") { Self::SharesFile } else { Self::Plain }
-            }
-            Some(call) if call.contains("neighbor_all") && !call.contains("_init") => Self::Neighbours,
-            Some("win_start") => Self::OpensAccess,
-            Some("win_complete") => Self::ClosesAccess,
-            Some("win_post") => Self::OpensExposure,
-            Some("win_wait") => Self::ClosesExposure,
-            Some("win_lock" | "win_lock_all") => Self::Locks,
-            Some("win_unlock" | "win_unlock_all") => Self::Unlocks,
-            Some(call) if call.starts_with("win_flush") => Self::Flushes,
-            _ => Self::Plain,
-        }
-    }
 }
 
 /// Processes that communicate, or a team of threads.
@@ -223,15 +168,12 @@ impl Trace {
         self.found.critical_path.get_or_init(|| critical_path::find(self))
     }
 
-    fn manner(&self, node: NodeId) -> Manner {
-        self.manners[self.tree.frame_id(node).index()]
-    }
-
     /// A window that ends with the trace takes in the calls of no length at its very end.
     fn reach(&self, window: Option<Span>) -> Span {
         let window = window.unwrap_or(self.span);
         if window.end < self.span.end { window } else { Span::new(window.start, Span::ALWAYS.end) }
     }
+
     /// Whether a track does the program's own work while `node` is its innermost call.
     pub fn is_useful(&self, track: &Track, node: NodeId) -> bool {
         match self.classes[node.index()] {

@@ -7,6 +7,9 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use hashbrown::HashMap;
+
+use super::manner::mpi_call;
 use super::{Span, Time};
 use crate::model::{Location, NodeId, Tree};
 
@@ -106,12 +109,6 @@ impl CollectiveKind {
     }
 }
 
-/// `send` for `MPI_Send`, `PMPI_Send` and `mpi_send_`.
-pub(super) fn mpi_call(name: &str) -> Option<String> {
-    let name = name.to_lowercase();
-    Some(name.trim_start_matches('p').strip_prefix("mpi_")?.trim_end_matches(['_', '(', ')']).into())
-}
-
 /// What one member knows of a collective operation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Participation {
@@ -206,6 +203,16 @@ impl Events {
     pub fn node_of_call(&self, call: u32) -> NodeId {
         self.node(self.call(call).enter)
     }
+
+    /// Each share in a parallel region, with its team and its number there, which are the same on all members.
+    pub fn regions(&self) -> impl Iterator<Item = (&Team, (u32, usize))> + Clone {
+        let mut counts: HashMap<u32, usize> = HashMap::new();
+        self.teams.iter().map(move |team| {
+            let count = counts.entry(team.communicator).or_default();
+            *count += 1;
+            (team, (team.communicator, *count))
+        })
+    }
 }
 
 impl Track {
@@ -221,6 +228,11 @@ impl Track {
     #[inline]
     pub fn end_of(&self, step: u32) -> Time {
         self.times[(step as usize + 1).min(self.times.len() - 1)]
+    }
+
+    #[inline]
+    pub fn span_of_step(&self, step: u32) -> Span {
+        Span::new(self.time(step), self.end_of(step))
     }
 
     /// A rank that starts late has that time charged to its first call, as a cause of waiting and on the critical path.
@@ -257,7 +269,7 @@ impl Track {
 
     /// Each step in `span`, with its part of it.
     pub fn stretches(&self, span: Span) -> impl DoubleEndedIterator<Item = (u32, Span)> {
-        self.steps_in(span).map(move |step| (step, Span::new(self.time(step), self.end_of(step)).within(span)))
+        self.steps_in(span).map(move |step| (step, self.span_of_step(step).within(span)))
     }
 
     /// The call of `node` that `step` lies in. It takes as long as the call has steps.

@@ -1,10 +1,10 @@
-//! Wait states, as Scalasca defines them.
+//! Wait states, as Scalasca defines them, and those of polling loops.
 
 use rayon::prelude::*;
 
 use super::dependencies::{Dependency, Site};
 use super::network::RENDEZVOUS_BYTES;
-use super::{Call, CollectiveKind, Gaps, Manner, Span, Table, Trace, Track};
+use super::{Call, CollectiveKind, Gaps, Manner, Span, Table, Time, Trace, Track};
 use crate::model::NodeId;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -105,7 +105,7 @@ impl Gaps {
 pub struct Wait {
     pub pattern: Pattern,
     pub span: Span,
-    /// The call that waits. Its node is that of `call.enter`.
+    /// The call that waits, or the whole of a polling loop. Its node is that of `call.enter`.
     pub call: Call,
     /// The call whose late entry ends it.
     pub cause: Site,
@@ -136,7 +136,6 @@ fn wait(trace: &Trace, track: &Track, dependency: Dependency) -> Option<Wait> {
     let (Dependency { call, cause, .. }, pattern) = (dependency, dependency.pattern?);
     let (start, until, end) = (track.time(call.enter), trace.entry_of(cause), track.time(call.leave));
     let is_exempt = || match (trace.manner(track.node(call.enter)), pattern) {
-        (Manner::Polls, _) => true,
         (Manner::Exchanges, Pattern::LateReceiver) if dependency.bytes < RENDEZVOUS_BYTES => true,
         // A send that ends before its receive is posted did not need it.
         _ => pattern == Pattern::LateReceiver && until >= end,
@@ -171,12 +170,28 @@ impl Trace {
         self.tracks[track].node(wait.call.enter)
     }
 
+    /// The time of a wait that lies in `window`, by node. Only a polling loop has several parts.
+    #[inline]
+    pub(super) fn parts_of(&self, track: &Track, wait: &Wait, window: Span) -> impl Iterator<Item = (NodeId, Time)> {
+        let (node, span) = (track.node(wait.call.enter), wait.span.within(window));
+        let steps = self.manner(node).polls().then(|| track.stretches(span));
+        let whole = steps.is_none().then_some((node, span.length()));
+        steps.into_iter().flatten().map(|(step, part)| (track.node(step), part.length())).chain(whole)
+    }
+
+    /// The parts that count as waiting. What a loop does between its polls is the program's own time.
+    #[inline]
+    pub fn waited(&self, track: &Track, wait: &Wait, window: Span) -> impl Iterator<Item = (NodeId, Time)> {
+        let own = track.node(wait.call.enter);
+        self.parts_of(track, wait, window).filter(move |&(node, _)| node == own || self.manner(node).polls())
+    }
+
     /// Seconds of waiting in the chosen patterns, by waiting node and track.
     pub fn waiting(&self, window: Span, is_chosen: impl Fn(Pattern) -> bool + Sync) -> Table {
         self.waits();
         self.tabulate(1e9, |index, track, tally| {
             for wait in self.waits_in(index, window).iter().filter(|wait| is_chosen(wait.pattern)) {
-                tally.add(track.node(wait.call.enter).index() as u32, wait.span.within(window).length() as f64);
+                self.waited(track, wait, window).for_each(|(node, time)| tally.add(node.index() as u32, time as f64));
             }
         })
     }

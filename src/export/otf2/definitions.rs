@@ -1,12 +1,15 @@
 //! The global definitions. Locations, regions and communicators keep the numbers of tracks, frames and communicators.
 
+use std::collections::BTreeSet;
+
 use hashbrown::{HashMap, HashSet};
 
+use super::excerpt::Excerpt;
 use super::records::Field::{self, Byte, Number, Numbers, Text};
 use super::records::{Records, UNDEFINED};
 use crate::model::{Class, Frame, Location, Run};
 use crate::text::clipped;
-use crate::trace::{CollectiveKind, NONE, Trace};
+use crate::trace::{CollectiveKind, NONE, Trace, Track};
 
 /// The largest that OTF2 allows, since a group of all locations is one record.
 pub const CHUNK_SIZE: usize = 1 << 24;
@@ -14,11 +17,14 @@ pub const OPENMP: u8 = 3;
 const USER: u8 = 1;
 const MPI: u8 = 4;
 const MEASUREMENT: u8 = 6;
+const FIRST_COMMUNICATOR_GROUP: u64 = 3;
 
 pub struct Catalogue<'a> {
     trace: &'a Trace,
     /// By communicator and rank in the whole run, the rank in the communicator.
     ranks: HashMap<(u32, u32), u64>,
+    /// Those of epochs, sorted. They follow the communicators' own.
+    groups: Vec<&'a [u32]>,
 }
 
 struct Definitions {
@@ -50,12 +56,23 @@ impl Definitions {
 }
 
 impl<'a> Catalogue<'a> {
-    pub fn new(trace: &'a Trace) -> Self {
+    pub fn new(excerpt: &'a Excerpt<'a>) -> Self {
+        let trace = excerpt.trace;
         let communicators = trace.communicators.iter().zip(0..).filter(|(communicator, _)| !communicator.is_team);
         let ranks = communicators.flat_map(|(communicator, id)| {
             communicator.members.iter().zip(0..).map(move |(member, own)| ((id, member.rank), own))
         });
-        Self { trace, ranks: ranks.collect() }
+        let groups: BTreeSet<_> =
+            excerpt.synchronisations.iter().flatten().filter_map(|(_, group)| group.as_deref()).collect();
+        Self { trace, ranks: ranks.collect(), groups: groups.into_iter().collect() }
+    }
+
+    pub fn group(&self, ranks: &[u32]) -> Field<'static> {
+        Number(self.first_epoch_group() + self.groups.partition_point(|group| *group < ranks) as u64)
+    }
+
+    fn first_epoch_group(&self) -> u64 {
+        FIRST_COMMUNICATOR_GROUP + self.trace.communicators.len() as u64
     }
 
     pub fn rank_in(&self, communicator: u32, rank: u32) -> Field<'static> {
@@ -145,13 +162,20 @@ impl<'a> Catalogue<'a> {
             };
             let members: Vec<u64> = communicator.members.iter().flat_map(index).map(|index| index as u64).collect();
             let paradigm = if communicator.is_team { OPENMP } else { MPI };
-            all.group(id + 3, 5, paradigm, &members);
-            let group = if members.is_empty() { 2 } else { id + 3 };
+            all.group(FIRST_COMMUNICATOR_GROUP + id, 5, paradigm, &members);
+            let group = if members.is_empty() { 2 } else { FIRST_COMMUNICATOR_GROUP + id };
             let name = all.text(&communicator.name);
             all.out.define(22, &[Number(id), name, Number(group), Number(UNDEFINED), Number(0)]);
         }
-        let fences = |one: &crate::trace::Collective| one.part.kind == CollectiveKind::Fence;
-        if trace.tracks.iter().any(|track| !track.transfers.is_empty() || track.collectives.iter().any(fences)) {
+        for (group, id) in self.groups.iter().zip(self.first_epoch_group()..) {
+            let members = group.iter().flat_map(|rank| ranks.binary_search(rank));
+            all.group(id, 5, MPI, &members.map(|index| index as u64).collect::<Vec<_>>());
+        }
+        let uses_windows = |track: &Track| {
+            let fences = track.collectives.iter().any(|one| one.part.kind == CollectiveKind::Fence);
+            fences || !track.transfers.is_empty() || !track.window_calls.is_empty()
+        };
+        if trace.tracks.iter().any(uses_windows) {
             for (communicator, id) in trace.communicators.iter().zip(0..) {
                 let name = all.text(&communicator.name);
                 all.out.define(24, &[Number(id), name, Number(id), Number(0)]);

@@ -1,16 +1,20 @@
 //! One location's event file.
 
+use std::cmp::Reverse;
+
 use super::definitions::{Catalogue, OPENMP};
-use super::excerpt::{Excerpt, Item};
+use super::excerpt::{Excerpt, Item, Operation, Synchronisation};
 use super::records::Field::{self, Byte, Full, Number};
 use super::records::{Records, UNDEFINED};
 use crate::model::NodeId;
 use crate::trace::phases::{Change, OpenCalls};
-use crate::trace::{Collective, CollectiveKind, MessageEnd, NONE, Span, Team, Track, TransferKind};
+use crate::trace::{Collective, CollectiveKind, Manner, MessageEnd, NONE, Span, Team, Track, TransferKind};
 
 pub const CHUNK_SIZE: usize = 1 << 18;
 const ENTER: u8 = 12;
 const LEAVE: u8 = 13;
+/// What a call on a window brings into step.
+const PROCESSES_AND_MEMORY: Field<'static> = Number(3);
 /// In the order of their numbers.
 const OPERATIONS: &str = "barrier bcast gather gatherv scatter scatterv allgather allgatherv alltoall alltoallv \
                           alltoallw allreduce reduce reduce_scatter scan exscan reduce_scatter_block";
@@ -20,6 +24,7 @@ struct Writer<'a> {
     excerpt: &'a Excerpt<'a>,
     catalogue: &'a Catalogue<'a>,
     track: &'a Track,
+    synchronisations: &'a [Synchronisation],
     now: u64,
     open: OpenCalls,
     /// The step that is running.
@@ -32,8 +37,9 @@ struct Writer<'a> {
 
 pub fn write(excerpt: &Excerpt<'_>, catalogue: &Catalogue<'_>, index: usize) -> Records {
     let (track, out) = (&excerpt.trace.tracks[index], Records::new(CHUNK_SIZE));
-    let open = OpenCalls::default();
-    let mut writer = Writer { out, excerpt, catalogue, track, now: 0, open, step: None, filler: None, fork: None };
+    let (open, synchronisations) = (OpenCalls::default(), &excerpt.synchronisations[index]);
+    let mut writer =
+        Writer { out, excerpt, catalogue, track, synchronisations, now: 0, open, step: None, filler: None, fork: None };
     let mut flushes = track.flushes.iter().filter(|flush| flush.within(excerpt.window).length() > 0).peekable();
     for (step, item) in excerpt.items(index) {
         while let Some(flush) = flushes.next_if(|flush| flush.start <= track.time(step)) {
@@ -60,31 +66,13 @@ impl Writer<'_> {
 
     fn take(&mut self, step: u32, item: Item) {
         let track = self.track;
-        let blocks = |end: &MessageEnd| end.started == end.completed;
-        // Each kind of operation has requests of its own.
-        let request = |number: usize, kind: u64| Number(3 * number as u64 + kind);
         match item {
             Item::Step => self.go_on(Some(step)),
-            Item::Send(send) if blocks(&track.sends[send]) => self.message(14, &track.sends[send], None),
-            Item::Send(send) => self.message(15, &track.sends[send], Some(request(send, 0))),
-            Item::SendEnd(send) if !blocks(&track.sends[send]) => self.event(16, &[request(send, 0)]),
-            Item::Receive(receive) if !blocks(&track.receives[receive]) => self.event(17, &[request(receive, 1)]),
-            Item::ReceiveEnd(receive) if blocks(&track.receives[receive]) => {
-                self.message(18, &track.receives[receive], None)
-            }
-            Item::ReceiveEnd(receive) => self.message(19, &track.receives[receive], Some(request(receive, 1))),
-            Item::SendEnd(_) | Item::Receive(_) => {}
-            Item::Collective(number) => self.collective(&track.collectives[number], request(number, 2), false),
-            Item::CollectiveEnd(number) => self.collective(&track.collectives[number], request(number, 2), true),
-            Item::Transfer(number) => {
-                let one = &track.transfers[number];
-                let target = [reference(one.window), self.catalogue.rank_in(one.window, one.peer)];
-                let (bytes, id) = (Number(one.bytes), Number(number as u64));
-                match one.kind {
-                    TransferKind::Put => self.event(46, &[target[0], target[1], bytes, id]),
-                    TransferKind::Get => self.event(47, &[target[0], target[1], bytes, id]),
-                    TransferKind::Atomic => self.event(48, &[target[0], target[1], Byte(0), bytes, Number(0), id]),
-                }
+            Item::Start(operation) => self.operation(operation, false),
+            Item::End(Reverse(entry), operation) => {
+                // A record belongs to the innermost open call, and the calls inside its own may end at the same step.
+                self.move_to(track.node(entry), false);
+                self.operation(operation, true);
             }
             Item::TeamBegin(number) => self.begin_team(number, &track.teams[number]),
             Item::TeamEnd(number) => {
@@ -97,12 +85,58 @@ impl Writer<'_> {
         }
     }
 
+    fn operation(&mut self, operation: Operation, is_end: bool) {
+        let track = self.track;
+        let blocks = |end: &MessageEnd| end.started == end.completed;
+        // Each kind of operation has requests of its own.
+        let request = |number: usize, kind: u64| Number(3 * number as u64 + kind);
+        match operation {
+            Operation::Send(number) => match (&track.sends[number], is_end) {
+                (send, false) if blocks(send) => self.message(14, send, None),
+                (send, false) => self.message(15, send, Some(request(number, 0))),
+                (send, true) if blocks(send) => {}
+                (_, true) => self.event(16, &[request(number, 0)]),
+            },
+            Operation::Receive(number) => match (&track.receives[number], is_end) {
+                (receive, false) if blocks(receive) => {}
+                (_, false) => self.event(17, &[request(number, 1)]),
+                (receive, true) if blocks(receive) => self.message(18, receive, None),
+                (receive, true) => self.message(19, receive, Some(request(number, 1))),
+            },
+            Operation::Collective(number) => self.collective(&track.collectives[number], request(number, 2), is_end),
+            _ if is_end => {}
+            Operation::Transfer(number) => {
+                let one = &track.transfers[number];
+                let (window, target) = (reference(one.window), self.catalogue.rank_in(one.window, one.peer));
+                let (bytes, id) = (Number(one.bytes), Number(number as u64));
+                match one.kind {
+                    TransferKind::Put => self.event(46, &[window, target, bytes, id]),
+                    TransferKind::Get => self.event(47, &[window, target, bytes, id]),
+                    TransferKind::Atomic => self.event(48, &[window, target, Byte(0), bytes, Number(0), id]),
+                }
+            }
+            Operation::Synchronisation(number) => self.synchronise(&self.synchronisations[number]),
+        }
+    }
+
     /// To another step, or out of all calls.
     fn go_on(&mut self, step: Option<u32>) {
-        let (trace, track, catalogue, now) = (self.excerpt.trace, self.track, self.catalogue, self.now);
-        let own_part = |step: u32| Span::new(track.time(step), track.end_of(step));
-        if let Some(ended) = std::mem::replace(&mut self.step, step) {
-            let whole = own_part(ended);
+        let track = self.track;
+        let (node, enters) = step.map_or((NodeId::ROOT, false), |step| (track.node(step), track.enters(step)));
+        self.move_to(node, enters);
+        self.step = step;
+        let lasts = step.is_some_and(|step| track.span_of_step(step).within(self.excerpt.window).length() > 0);
+        if node == NodeId::ROOT && lasts && track.location.thread == 0 {
+            self.filler = Some(self.catalogue.outside_calls());
+            self.event(ENTER, &[Number(self.catalogue.outside_calls())]);
+        }
+    }
+
+    /// Ends the step that is running, and then leaves and enters calls.
+    fn move_to(&mut self, node: NodeId, enters: bool) {
+        let (tree, track, now) = (&self.excerpt.trace.tree, self.track, self.now);
+        if let Some(ended) = self.step.take() {
+            let whole = track.span_of_step(ended);
             let share = (whole.within(self.excerpt.window).length() as f64 / whole.length() as f64).min(1.0);
             for (counts, counter) in track.counts.iter().zip(0..).filter(|_| share > 0.0) {
                 if let Ok(at) = counts.binary_search_by_key(&ended, |(step, _)| *step) {
@@ -113,17 +147,21 @@ impl Writer<'_> {
         if let Some(filler) = self.filler.take() {
             self.event(LEAVE, &[Number(filler)]);
         }
-        let (node, enters) = step.map_or((NodeId::ROOT, false), |step| (track.node(step), track.enters(step)));
         let base = self.fork.map_or(NodeId::ROOT, |(_, fork)| fork);
-        self.open.move_to(&trace.tree, base, node, enters, |change| {
+        self.open.move_to(tree, base, node, enters, |change| {
             let (Change::Enter(node) | Change::Leave(node)) = change;
             let kind = if matches!(change, Change::Enter(_)) { ENTER } else { LEAVE };
-            self.out.event(now, kind, &[Number(trace.tree.frame_id(node).index() as u64)]);
+            self.out.event(now, kind, &[Number(tree.frame_id(node).index() as u64)]);
         });
-        let lasts = step.is_some_and(|step| own_part(step).within(self.excerpt.window).length() > 0);
-        if node == NodeId::ROOT && lasts && track.location.thread == 0 {
-            self.filler = Some(catalogue.outside_calls());
-            self.event(ENTER, &[Number(catalogue.outside_calls())]);
+    }
+
+    fn synchronise(&mut self, (one, group): &Synchronisation) {
+        let (window, target, lock) = (reference(one.window), self.catalogue.rank_in(one.window, one.peer), Number(0));
+        match (group, self.excerpt.trace.manner(self.track.node_of_call(one.call))) {
+            (Some(group), _) => self.event(39, &[PROCESSES_AND_MEMORY, window, self.catalogue.group(group)]),
+            (_, Manner::Locks) => self.event(40, &[window, target, lock, Byte((!one.is_exclusive).into())]),
+            (_, Manner::Unlocks) => self.event(43, &[window, target, lock]),
+            _ => self.event(44, &[window, target, Byte(0)]),
         }
     }
 
@@ -146,7 +184,7 @@ impl Writer<'_> {
             (CollectiveKind::ThreadBarrier, ..) => {}
             (CollectiveKind::Fence, _, false) => self.event(37, &[]),
             (CollectiveKind::Fence, _, true) => {
-                self.event(38, &[operation, Number(3), communicator, root, sent, received])
+                self.event(38, &[operation, PROCESSES_AND_MEMORY, communicator, root, sent, received])
             }
             (_, true, false) => self.event(22, &[]),
             (_, true, true) => self.event(23, &[operation, communicator, root, sent, received]),

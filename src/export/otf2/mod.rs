@@ -40,7 +40,8 @@ pub fn save_otf2(run: &Run, path: &Path, progress: &Progress) -> Result<u64> {
     let [folder, global, anchor] = parts(&archive.join("traces.otf2"));
     fs::create_dir_all(&folder).map_err(fail)?;
 
-    let (excerpt, catalogue) = (Excerpt::new(trace, window), Catalogue::new(trace));
+    let excerpt = Excerpt::new(trace, window);
+    let catalogue = Catalogue::new(&excerpt);
     progress.expect(trace.tracks.len() as u64);
     let write_track = |track: usize| {
         let events = events::write(&excerpt, &catalogue, track);

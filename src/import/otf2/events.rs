@@ -153,9 +153,9 @@ impl<'a> Reader<'a> {
                     self.outcome.track.window_call(now, window, peer, false);
                 }
             }
-            40 | 41 | 43 => {
+            40 | 41 | 43 | 44 => {
                 let ((window, ranks, _), peer) = (self.communicator(Kind::Window, fields.id()?), fields.id()?);
-                let is_exclusive = kind != 43 && fields.number().and_then(|_lock| fields.byte())? == 0;
+                let is_exclusive = kind < 43 && fields.number().and_then(|_lock| fields.byte())? == 0;
                 self.outcome.track.window_call(now, window, rank_in(ranks, peer), is_exclusive);
             }
             46..=48 => {

@@ -17,16 +17,9 @@ pub(in crate::trace) struct Fork {
     pub fork: u32,
 }
 
-/// The k-th region of a team is the same one on all its threads.
 pub(in crate::trace) fn forks<'a>(tracks: impl Iterator<Item = &'a Events> + Clone) -> Vec<Fork> {
-    let numbered = |(track, events): (usize, &'a Events)| {
-        let mut counts: HashMap<u32, usize> = HashMap::new();
-        events.teams.iter().map(move |team| {
-            let count = counts.entry(team.communicator).or_default();
-            *count += 1;
-            ((team.communicator, *count), track, team)
-        })
-    };
+    let numbered =
+        |(track, events): (usize, &'a Events)| events.regions().map(move |(team, region)| (region, track, team));
     let teams = tracks.enumerate().flat_map(numbered);
     let masters = teams.clone().filter(|(_, _, team)| team.is_master);
     let masters: HashMap<_, _> = masters.map(|(region, track, team)| (region, (track, team.begin))).collect();

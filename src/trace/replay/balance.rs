@@ -126,6 +126,7 @@ pub(super) fn with_room(trace: &Trace, marks: &[bool]) -> Option<Trace> {
                 let step = track.step_at((end(piece) - 1).min(latest).max(earliest)).unwrap_or(0);
                 let is_within_mpi = |step: u32| trace.classes[track.node(step).index()].is_mpi() && !track.enters(step);
                 let step = (0..=step).rfind(|&step| !is_within_mpi(step)).unwrap_or(0);
+                let step = trace.dependencies().loop_at(index, step).map_or(step, |polling| polling.first);
                 added[index].push((step, trace.tracks[piece.track].node(piece.steps.start)));
             }
         }

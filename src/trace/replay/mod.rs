@@ -1,6 +1,7 @@
 //! Replays a trace with other durations. Each track keeps its order of events, and each message its partner.
 
 mod balance;
+mod doubt;
 pub(super) mod engine;
 mod schedule;
 mod what_if;
@@ -9,8 +10,10 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+pub use doubt::Doubt;
 pub use what_if::WhatIf;
 
+use super::polling::PollingLoop;
 use super::{Span, Time, Trace, Track};
 use crate::error::{Error, Result};
 use crate::model::{About, Run};
@@ -34,6 +37,12 @@ impl Trace {
             ));
         }
         let mut times = engine::run(trace, schedules);
+        for ((track, times), loops) in trace.tracks.iter().zip(&mut times).zip(&trace.dependencies().loops) {
+            for PollingLoop { first, last, .. } in loops {
+                spread(&track.times, times, *first, last.enter);
+                spread(&track.times, times, last.enter, last.leave);
+            }
+        }
         for (index, track) in trace.tracks.iter().enumerate().filter(|(_, track)| track.is_loose()) {
             let main = trace.tracks_of_rank(track.location.rank).start;
             times[index] =
@@ -94,6 +103,14 @@ impl Track {
     /// Nothing ties it to other threads, so it can only keep pace with its rank's first.
     fn is_loose(&self) -> bool {
         self.location.thread > 0 && self.calls.is_empty() && self.teams.is_empty()
+    }
+}
+
+/// Puts the steps between two others where they were in proportion.
+fn spread(old: &[Time], new: &mut [Time], first: u32, last: u32) {
+    let (first, last) = (first as usize, last as usize);
+    for step in first + 1..last {
+        new[step] = moved(&[old[first], old[last]], &[new[first], new[last]], old[step]);
     }
 }
 

@@ -43,9 +43,11 @@ pub(super) fn schedule(trace: &Trace, index: usize, changes: &Changes, window: S
         if step == 0 {
             origin = window.start.max(0);
         }
-        let begin = if step == 0 { origin } else { time(step - 1) };
+        let polling = trace.dependencies().loop_ending(index, needs[0].call);
+        let polling = polling.filter(|it| it.first < it.last.enter && first <= it.last.enter);
+        let begin = if step == 0 { origin } else { time(polling.map_or(step - 1, |it| it.first)) };
         let ready = needs.iter().map(|need| trace.entry_of(need.cause)).fold(begin, Time::max);
-        let (own, mut saved) = (length_from(ready, step), 0);
+        let (own, mut saved, earlier_gates) = (length_from(ready, step), 0, gates.len());
         for need in needs {
             let [before, after] = changes.networks.map(|network| cost(trace, need, network));
             let sent = trace.entry_of(need.cause);
@@ -57,7 +59,16 @@ pub(super) fn schedule(trace: &Trace, index: usize, changes: &Changes, window: S
             let lag = if changes.is_ideal { own } else { (own.max(flight) + after - before).max(0) };
             gates.push(Gate { step, source: source(need), lag });
         }
-        times[(step - first) as usize] = (own - saved).max(0);
+        let mut own = (own - saved).max(0);
+        if let Some(polling) = polling {
+            // The last poll moves with the loop's end, since it may post a receive that its sender waits for.
+            let (entry, last_poll) = (polling.last.enter, length_from(time(polling.last.enter), step));
+            let earlier = gates[earlier_gates..].iter().map(|&it| Gate { step: entry, lag: it.lag - last_poll, ..it });
+            gates.splice(earlier_gates..earlier_gates, earlier.collect::<Vec<_>>());
+            times[(polling.first + 1).saturating_sub(first) as usize..(step - first) as usize].fill(0);
+            (times[(entry - first) as usize], own) = ((own - last_poll).max(0), own.min(last_poll));
+        }
+        times[(step - first) as usize] = own;
     }
     times[0] += origin;
     Schedule { first, times, gates }

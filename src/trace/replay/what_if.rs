@@ -129,7 +129,7 @@ impl Changes {
                 _ if node == NodeId::ROOT && !trace.works_outside_calls(track) => 1.0,
                 Class::Computation => self.speed.recip(),
                 Class::Overhead if self.probe_cost.is_some() => 0.0,
-                _ if node != NodeId::ROOT && trace.manner(node) == Manner::SetsUp => 1.0,
+                _ if trace.manner(node) == Manner::SetsUp => 1.0,
                 class if self.is_ideal && class.is_mpi() && class != Class::MpiIo => 0.0,
                 _ => 1.0,
             };

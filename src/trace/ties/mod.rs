@@ -2,18 +2,15 @@
 
 mod gatherings;
 mod probes;
-mod unfollowed;
 mod windows;
 
-pub use unfollowed::Doubt;
-
 use super::dependencies::{Dependency, Site};
-use super::{Call, Manner, NONE, Pattern, Trace, Track};
+use super::{Call, NONE, Pattern, Trace};
 
 /// A call that needs another's entry.
 #[derive(Clone, Copy)]
 pub(super) struct Tie {
-    call: Call,
+    pub call: Call,
     cause: Site,
     pattern: Pattern,
 }
@@ -33,16 +30,4 @@ pub(super) fn find(trace: &Trace) -> Vec<Vec<Tie>> {
     windows::epochs(trace, &mut add);
     windows::locks(trace, &mut add);
     ties
-}
-
-impl Trace {
-    pub(super) fn has_calls(&self, manner: Manner) -> bool {
-        self.manners.contains(&manner) && self.tree.nodes().skip(1).any(|node| self.manner(node) == manner)
-    }
-
-    /// In the order of time, whether or not they have a record.
-    fn calls_of(&self, track: &Track, manner: Manner) -> Vec<Call> {
-        let entries = track.steps().filter(|&step| track.enters(step) && self.manner(track.node(step)) == manner);
-        entries.map(|step| track.call_around(&self.tree, track.node(step), step)).collect()
-    }
 }

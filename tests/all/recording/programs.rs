@@ -12,6 +12,7 @@ with_both! {
     a_bad_ending_leaves_a_recording
     inside_the_launcher
     all_messages_pair_up
+    polling_is_followed
 }
 
 fn calls_and_work_have_their_paths(mpi: &Mpi) {
@@ -97,6 +98,17 @@ fn all_messages_pair_up(mpi: &Mpi) {
     assert!(findings(&mpi.folder, "out").is_empty());
 }
 
+fn polling_is_followed(mpi: &Mpi) {
+    mpi.build("mpicc -g", "polling.c");
+    for how in ["test", "probe", "sleep"] {
+        succeeded(mpi.record(60, how));
+        let result = mpi.folder.json("whatif out --balance produce");
+        let gain = number(&result["measured_s"]) - number(&result["predicted_s"]);
+        // Each of the three steps gains 0.1 s. A replay that kept the loops would lose as much.
+        assert!((0.2..0.4).contains(&gain), "{how}: {result}");
+    }
+}
+
 fn inside_the_launcher(mpi: &Mpi) {
     mpi.build("mpicc -O1 -g", "steps.c");
     let record = |ranks, options| {
@@ -118,5 +130,7 @@ fn a_program_without_mpi_keeps_its_output_and_status() {
     assert_eq!(folder.run("record -o out --timeout 50ms -- sleep 60").status.code(), Some(124));
     folder.refuses("record -o out --timeout 0 -- true", &["above 0"]);
     folder.refuses("record -o script -- true", &["script", "needs a folder"]);
+    folder.refuses("record -o new -- ./missing", &["./missing", "cannot be run"]);
+    assert!(!folder.path("new").exists());
     folder.refuses("cc -- sh a.c", &["neither GCC nor Clang"]);
 }

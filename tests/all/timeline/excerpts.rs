@@ -6,7 +6,7 @@ use std::process::Command;
 
 use callscape::import::{Options, load};
 use callscape::model::Run;
-use callscape::trace::{Pattern, Span};
+use callscape::trace::{Pattern, Span, Time};
 use proptest::prelude::*;
 
 use super::programs::{Program, saved, trace_corpus};
@@ -37,6 +37,36 @@ fn has_same(original: &Run, copy: &Run, metrics: &[&str], case: &str) {
 
 fn times_and_waits() -> Vec<&'static str> {
     ["time"].into_iter().chain(Pattern::ALL.map(Pattern::name)).collect()
+}
+
+/// Those that begin and end at multiples of `step`, or with the run.
+#[track_caller]
+pub fn every_stretch_reads_back(whole: &Run, step: Time) {
+    let end = whole.window().unwrap().end;
+    let edges: Vec<Time> = (0..end).step_by(step as usize).chain([end]).collect();
+    for window in (0..edges.len()).flat_map(|last| (0..last).map(move |first| (first, last))) {
+        let window = Span::new(edges[window.0], edges[window.1]);
+        let run = whole.during(window).unwrap();
+        has_same(&run, &read(&saved(&run, "cut").path("cut")), &times_and_waits(), &format!("{window:?}"));
+    }
+}
+
+/// What OTF2's own library makes of an archive. It must find no fault.
+pub fn printed(archive: &Path) -> String {
+    let output = Command::new("otf2-print").args(["-A", "-Werror"]).arg(archive.join("traces.otf2")).output();
+    let text = succeeded(output.unwrap());
+    assert!(!text.contains("INVALID"), "{text}");
+    text
+}
+
+#[test]
+fn calls_that_end_together_keep_their_own_records() {
+    let mut program = Program::new(false);
+    program.work("compute", |rank| rank as f64);
+    program.broadcast_by_messages();
+    let run = program.finish();
+    assert!(!values(&run, "late_broadcast").is_empty());
+    has_same(&run, &read(&saved(&run, "copy").path("copy")), &times_and_waits(), "nested");
 }
 
 #[test]
@@ -91,7 +121,7 @@ fn stretches_of_recorded_traces_keep_their_numbers_and_suit_the_otf2_library() {
     let public = "partdiff-4x4-4nodes partdiff-16x1-7nodes pipit-ping-pong tracer-stencil4d-32 sst-mpi-coverage \
                   openmp-nested mpi-thread-multiple fastotf2-mi300-metrics";
     let planted = planted.split(' ').map(|case| format!("planted/{case}"));
-    let others = ["paraver/epoch-2", "paraver/lulesh-4+4-cut"].map(String::from);
+    let others = ["paraver/epoch-2", "paraver/lulesh-4+4-cut", "paraver/qsort-2004"].map(String::from);
     for case in planted.chain(public.split(' ').map(|case| format!("otf2/{case}"))).chain(others) {
         let whole = read(&trace_corpus(&case));
         let end = whole.window().unwrap().end;
@@ -99,10 +129,7 @@ fn stretches_of_recorded_traces_keep_their_numbers_and_suit_the_otf2_library() {
             let run = whole.during(window).unwrap();
             let folder: Folder = saved(&run, "cut");
             has_same(&run, &read(&folder.path("cut")), &times_and_waits(), &format!("{case} in {window:?}"));
-            let printed =
-                Command::new("otf2-print").args(["-A", "-Werror"]).arg(folder.path("cut/traces.otf2")).output();
-            let text = succeeded(printed.unwrap());
-            assert!(text.contains("ENTER") && !text.contains("INVALID"), "{case}");
+            assert!(printed(&folder.path("cut")).contains("ENTER"), "{case}");
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Phases, the export of a stretch, and the views of a trace.
 
-mod excerpts;
+pub mod excerpts;
 mod phases;
 pub mod programs;
 mod views;

@@ -108,6 +108,26 @@ impl Program {
         });
     }
 
+    /// From the last rank. It ends at the same step as the receive inside it, as in old Paraver traces.
+    pub fn broadcast_by_messages(&mut self) {
+        let [broadcast, receive] = ["MPI_Bcast", "MPI_Recv"].map(|name| self.builder.function(Frame::named(name)));
+        let (main, root) = (self.builder.function(Frame::named("main")), RANKS as u32 - 1);
+        let end = self.tracks[root as usize].1 + self.time(0.02);
+        let part = Participation { root, ..Participation::new(CollectiveKind::OneToAll, TraceBuilder::EVERYONE) };
+        for ((track, now), rank) in self.tracks.iter_mut().zip(0..) {
+            track.enter(*now, broadcast);
+            track.collective(*now, part, None);
+            if rank == root {
+                (0..root).for_each(|peer| track.send(*now, Envelope { peer, ..Envelope::default() }, None));
+            } else {
+                track.enter(*now + 100, receive);
+                track.receive(end, Envelope { peer: root, ..Envelope::default() }, None);
+            }
+            track.move_to(end, &[main]);
+            *now = end;
+        }
+    }
+
     /// Takes 0.05 more than `units`. Rank 2 keeps the others waiting.
     pub fn step(&mut self, units: f64) {
         self.call("step", |program| {

@@ -2,6 +2,7 @@
 
 mod commands;
 mod corpus;
+mod polling;
 mod properties;
 mod readers;
 mod simulation;

@@ -3,7 +3,9 @@
 use callscape::model::{About, Frame, Location, Run};
 use callscape::trace::{Envelope, NONE, Pattern, Time, TraceBuilder, TrackBuilder, WhatIf};
 
-use crate::support::{Folder, list, number};
+use crate::support::{list, number};
+use crate::timeline::excerpts::{every_stretch_reads_back, printed};
+use crate::timeline::programs::saved;
 
 const MS: Time = 1_000_000;
 
@@ -98,6 +100,7 @@ fn an_access_waits_for_the_post_and_an_exposure_for_the_complete() {
             ],
         ]);
         assert_eq!([waited(&run, Pattern::WaitAtWindow), balanced(&run)], expected);
+        every_stretch_reads_back(&run, 4 * MS + MS / 2);
     }
 }
 
@@ -113,7 +116,40 @@ fn waiting_for_a_lock_is_no_time_of_the_network() {
         [(with(Exclusive(0), 0), [11, 20]), (with(Peer(0), 0), [11, 20]), (with(Exclusive(1), 1), [0, 10])]
     {
         assert_eq!([waited(&run, Pattern::WaitAtWindow), predicted(&run, WhatIf::IdealNetwork)], expected);
+        every_stretch_reads_back(&run, 3 * MS + MS / 2);
     }
+}
+
+/// Rank 0 exposes its window to each of the others in turn, and they then queue for its lock.
+fn epochs_and_locks() -> Run {
+    let turn = |posted, peer| [("MPI_Win_post", posted, Peer(peer)), ("MPI_Win_wait", posted + 5, Peer(NONE))];
+    let origin = |started: Time, flushed: Time| {
+        [
+            ("MPI_Win_start", started, Peer(0)),
+            ("f", started + 3, Nothing),
+            ("MPI_Win_complete", started + 4, Peer(NONE)),
+            ("MPI_Win_lock", 20, Exclusive(0)),
+            ("MPI_Win_flush", flushed, Peer(0)),
+            ("f", flushed + 4, Nothing),
+            ("MPI_Win_unlock", flushed + 5, Peer(0)),
+        ]
+    };
+    run(&[&[&[("f", 4, Nothing)], &turn(5, 1)[..], &turn(11, 2)].concat(), &origin(5, 21), &origin(11, 27)])
+}
+
+#[test]
+fn epochs_and_locks_are_exported() {
+    let run = epochs_and_locks();
+    assert_eq!(waited(&run, Pattern::WaitAtWindow), 4 + 10 + 3 + 3 + 5);
+    every_stretch_reads_back(&run, 2 * MS + MS / 2);
+}
+
+#[test]
+#[ignore = "needs otf2-print"]
+fn epochs_and_locks_suit_the_otf2_library() {
+    let text = printed(&saved(&epochs_and_locks(), "run").path("run"));
+    let kinds = ["RMA_GROUP_SYNC", "RMA_REQUEST_LOCK", "EXCLUSIVE", "RMA_SYNC", "RMA_RELEASE_LOCK"];
+    assert_eq!(kinds.map(|kind| text.matches(kind).count()), [8, 2, 2, 2, 2]);
 }
 
 #[test]
@@ -126,10 +162,9 @@ fn a_large_exchange_waits_for_its_receiver() {
 }
 
 #[test]
-fn a_prediction_says_how_much_time_lies_in_polling() {
-    let names = super::commands::NAMES.replace("MPI_Recv", "MPI_Test");
-    let folder = Folder::with(&[("run/a.prv", super::commands::RECORDS), ("run/a.pcf", &names)]);
-    let result = folder.json("whatif run/a.prv --balance f");
-    assert_eq!(number(&result["unfollowed_share"]), 0.5);
+fn a_prediction_says_how_much_time_lies_in_fruitless_polling() {
+    let run = run(&[&[("f", 30, Nothing), ("MPI_Test", 40, Nothing)], &[("f", 10, Nothing)]]);
+    let result = saved(&run, "run").json("whatif run --balance f");
+    assert_eq!(number(&result["unfollowed_share"]), 0.25);
     assert!(list(&result["warnings"]).iter().any(|it| it.to_string().contains("cannot follow (MPI_Test)")), "{result}");
 }
