@@ -1,5 +1,6 @@
 //! Windows, transfers and their synchronisation.
 
+use std::collections::BTreeSet;
 use std::sync::Mutex;
 
 use crate::abi::Object;
@@ -11,7 +12,7 @@ use crate::log::Log;
 use crate::system::{is_mapped, locked};
 use crate::{handles, record};
 
-static WINDOWS: Mutex<Vec<usize>> = Mutex::new(Vec::new());
+static WINDOWS: Mutex<BTreeSet<usize>> = Mutex::new(BTreeSet::new());
 
 /// A poll on what is no window may end the program, so it is recorded beforehand.
 pub fn may_succeed(arguments: &Arguments) -> bool {
@@ -37,7 +38,7 @@ pub fn window(arguments: &Arguments, flavour: Flavour, log: &mut Log) {
 
 pub fn new_window(arguments: &Arguments, log: &mut Log) {
     let base = arguments.word(Role::Base) + read::<usize>(arguments.word(Role::NewBase), 0);
-    locked(&WINDOWS).push(arguments.handle_at(Role::NewWindow, 0));
+    locked(&WINDOWS).insert(arguments.handle_at(Role::NewWindow, 0));
     watch(base..base.saturating_add(arguments.word(Role::Size)));
     record!(log, NewWindow, arguments.code_at(Object::Window, Role::NewWindow, 0), base);
 }
@@ -89,7 +90,7 @@ pub fn synchronise(arguments: &Arguments, kind: Synchronisation, log: &mut Log) 
     if kind == Synchronisation::Free {
         window = arguments.handle_at(Role::WindowAt, 0);
         let mut windows = locked(&WINDOWS);
-        windows.retain(|&known| known != window);
+        windows.remove(&window);
         if windows.is_empty() {
             watch_nothing();
         }

@@ -5,8 +5,9 @@ use hashbrown::HashMap;
 use super::clock::Stamp;
 use super::findings::At;
 use super::meetings::Scope;
-use super::replay::{Now, Open, Pairing, Replay, Signal};
+use super::replay::{Now, Open, Replay};
 use super::rules::Rule;
+use super::schedule::Signal;
 use super::windows::Promise;
 use crate::import::recording::codes::{Flow, Synchronisation, mode};
 use crate::import::recording::events::{Rank, Synchronise, WindowId};
@@ -22,6 +23,15 @@ const MODES: [(i64, &str); 6] = [
 
 fn mode_name(bits: i64) -> &'static str {
     MODES.iter().find(|(bit, _)| bits & bit != 0).map_or(MODES[5].1, |(_, name)| name)
+}
+
+/// One of the epochs that an origin and a target have had with each other.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Pairing {
+    pub window: WindowId,
+    pub origin: Rank,
+    pub target: Rank,
+    pub number: usize,
 }
 
 /// From start to complete.

@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::findings::At;
 use super::locks::exclude_each_other;
-use super::replay::{Open, Replay, Signal};
+use super::replay::{Open, Replay};
 use super::rules::Rule;
+use super::schedule::Signal;
 use crate::import::recording::codes::Synchronisation;
 use crate::import::recording::events::*;
 use crate::text::listed;

@@ -3,8 +3,9 @@
 use super::clock::{Clock, Stamp};
 use super::findings::At;
 use super::plan::Operation;
-use super::replay::{Now, Open, Replay, Signal};
+use super::replay::{Now, Open, Replay};
 use super::rules::Rule;
+use super::schedule::Signal;
 use super::windows::Promise;
 use crate::import::recording::codes::{Lock, Synchronisation, mode};
 use crate::import::recording::events::{OperationId, Rank, Synchronise, WindowId};

@@ -4,8 +4,9 @@ use hashbrown::HashMap;
 
 use super::clock::Clock;
 use super::findings::At;
-use super::replay::{Now, Open, Replay, Signal};
+use super::replay::{Now, Open, Replay};
 use super::rules::Rule;
+use super::schedule::Signal;
 use crate::import::recording::codes::{Flow, Touch};
 use crate::import::recording::events::{Collective, Comm, CommId, Rank, WORLD, WindowId};
 

@@ -16,6 +16,7 @@ mod plan;
 mod races;
 mod replay;
 mod rules;
+mod schedule;
 mod transfers;
 mod windows;
 

@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
+use super::active::Pairing;
 use super::arguments::{faults, malformed};
 use super::clock::{Completion, Stamp, Strand};
 use super::findings::At;
 use super::memory::{Kind, Mode};
-use super::replay::{Now, Open, Pairing, Replay};
+use super::replay::{Now, Open, Replay};
 use super::rules::Rule;
 use super::windows::Bytes;
 use crate::import::recording::codes::{Flavour, Lock, Movement, mode};

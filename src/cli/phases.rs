@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::output;
 use super::request::{Opened, Request};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::model::{NodeId, Run};
 use crate::progress::Progress;
 use crate::query::Needs;
@@ -19,12 +19,13 @@ use crate::trace::{Span, Trace, seconds};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Finds a trace's start-up, loops and output, with periods and iteration counts
+    /// Find a trace's start-up, loops and output, with periods and iteration counts
     Phases(Box<Arguments>),
 }
 
 #[derive(clap::Args)]
 pub struct Arguments {
+    /// Print JSON
     #[arg(long)]
     json: bool,
     #[command(flatten)]
@@ -123,9 +124,7 @@ impl<'a> Entry<'a> {
 
 /// The one run on show, and its trace.
 pub(super) fn traced_run<'a>(opened: &'a Opened, purpose: &str) -> Result<(&'a Arc<Run>, &'a Arc<Trace>)> {
-    let [run] = opened.measure.series.profile.runs() else {
-        return Err(Error::Request(format!("{purpose} takes one run; choose it with --run")));
-    };
+    let run = super::tracing::sole_run(&opened.measure)?;
     Ok((run, run.needed_trace(purpose)?))
 }
 

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use hashbrown::HashMap;
 
 use super::columns::{self, Column, Threads};
+use super::records::{Parsed, Record, split, unescape, whole};
 use crate::error::{Error, Result};
 use crate::import::Job;
 use crate::import::format::{Format, Head, Likeness};
@@ -27,8 +28,6 @@ const NESTED: u32 = 256;
 /// Sampled call stacks say more than annotated regions, so they come first.
 const STACKS: &[&str] = &["source.function#callpath.address", "callpath.address"];
 const SAMPLED_FUNCTION: &str = "source.function#cali.sampler.pc";
-
-type Parsed<T> = Result<T, String>;
 
 fn sniff(head: &Head) -> Likeness {
     Likeness::clear_if(head.lines().next().is_some_and(|line| line.starts_with("__rec=")))
@@ -64,17 +63,6 @@ struct Region {
     caller: Option<usize>,
     name: String,
     node: Option<NodeId>,
-}
-
-/// Each field's values, still escaped and joined by `=`.
-#[derive(Default)]
-struct Record<'a> {
-    kind: &'a str,
-    id: &'a str,
-    parent: &'a str,
-    references: &'a str,
-    attributes: &'a str,
-    data: &'a str,
 }
 
 struct Reader<'a> {
@@ -142,66 +130,6 @@ fn read(source: &Source, job: Job<'_>) -> Result<Vec<Run>> {
     }
     columns::add_all(columns, threads, &mut builder);
     Ok(vec![builder.finish()?])
-}
-
-/// Splits where `separator` has no backslash before it.
-fn split(text: &str, separator: u8) -> impl Iterator<Item = &str> {
-    let mut rest = Some(text).filter(|text| !text.is_empty());
-    std::iter::from_fn(move || {
-        let (text, mut end) = (rest?, 0);
-        while let Some(&byte) = text.as_bytes().get(end).filter(|&&byte| byte != separator) {
-            end += 1 + usize::from(byte == b'\\');
-        }
-        rest = text.get(end + 1..);
-        Some(&text[..end.min(text.len())])
-    })
-}
-
-fn unescape(text: &str) -> Cow<'_, str> {
-    if !text.contains('\\') {
-        return text.into();
-    }
-    let (mut plain, mut characters) = (String::with_capacity(text.len()), text.chars());
-    while let Some(character) = characters.next() {
-        let escaped = (character == '\\').then(|| characters.next()).flatten();
-        plain.push(escaped.map_or(character, |escaped| if escaped == 'n' { '\n' } else { escaped }));
-    }
-    plain.into()
-}
-
-fn whole<T: std::str::FromStr>(text: &str, what: &str) -> Parsed<T> {
-    text.parse().map_err(|_| format!("{what} is `{}`, not a whole number", clipped(text, 40)))
-}
-
-impl<'a> Record<'a> {
-    fn parse(line: &'a str) -> Self {
-        let mut record = Self::default();
-        for (key, values) in split(line, b',').filter_map(|field| field.split_once('=')) {
-            match key {
-                "__rec" => record.kind = values,
-                "id" => record.id = values,
-                "parent" => record.parent = values,
-                "ref" => record.references = values,
-                "attr" => record.attributes = values,
-                "data" => record.data = values,
-                _ => {}
-            }
-        }
-        record
-    }
-
-    /// Pairs of an attribute's id and its value.
-    fn entries(&self) -> impl Iterator<Item = Parsed<(u64, &'a str)>> {
-        let (mut attributes, mut values) = (split(self.attributes, b'='), split(self.data, b'='));
-        let has_empty_value = !self.attributes.contains('=');
-        std::iter::from_fn(move || match (attributes.next(), values.next()) {
-            (None, None) => None,
-            (Some(id), value) if value.is_some() || has_empty_value => {
-                Some(whole(id, "attr").map(|id| (id, value.unwrap_or_default())))
-            }
-            _ => Some(Err("attr and data differ in length".into())),
-        })
-    }
 }
 
 impl<'a> Reader<'a> {

@@ -1,5 +1,6 @@
 //! Paraver's traces, as Extrae writes them: records in a `.prv` file, and their names in a `.pcf` and a `.row` file.
 
+mod frames;
 mod header;
 mod names;
 mod records;

@@ -7,15 +7,11 @@ use std::sync::Mutex;
 
 use hashbrown::HashMap;
 
+use super::frames::{IMPLICIT_BARRIER, Known, RUNNING, THREAD_STATE};
 use super::names::Names;
 use super::records::{Item, Message, Who, kind};
-use crate::model::{Class, Frame, Location};
+use crate::model::Location;
 use crate::trace::{CollectiveKind, Envelope, Function, NONE, Participation, Span, Time, TraceBuilder, TrackBuilder};
-
-const RUNNING: u64 = 1;
-/// Kinds of frame that no event stands for.
-const IMPLICIT_BARRIER: u32 = u32::MAX;
-const THREAD_STATE: u32 = u32::MAX - 1;
 
 pub struct Context<'a> {
     pub names: &'a Names,
@@ -24,14 +20,6 @@ pub struct Context<'a> {
     pub communicators: HashMap<(u32, u64), u32>,
     pub counters: HashMap<u32, usize>,
     pub builder: &'a Mutex<TraceBuilder>,
-}
-
-#[derive(Clone, Copy)]
-struct Known {
-    function: Function,
-    collective: Option<CollectiveKind>,
-    /// A send that some later call completes. The trace does not say which.
-    is_immediate: bool,
 }
 
 struct Open {
@@ -263,55 +251,7 @@ impl Thread<'_> {
 
     fn known(&mut self, kind: u32, value: u64) -> Known {
         let Context { names, builder, .. } = self.context;
-        *self.known.entry((kind, value)).or_insert_with(|| {
-            let (name, class) = frame(names, kind, value);
-            let function = builder.lock().expect("a reader panicked").function(Frame { class, ..Frame::named(&name) });
-            let collective = CollectiveKind::of_function(&name).unwrap_or(CollectiveKind::Other);
-            // Nor does it say which call completes a nonblocking collective.
-            let is_immediate = name.to_lowercase().starts_with("mpi_i") || name.starts_with("MPI_Start");
-            Known {
-                function: if matches!(kind, kind::BARRIER | IMPLICIT_BARRIER) {
-                    function.as_thread_barrier()
-                } else {
-                    function
-                },
-                collective: (kind == kind::COLLECTIVE && !is_immediate).then_some(collective),
-                is_immediate,
-            }
-        })
-    }
-}
-
-fn frame(names: &Names, kind: u32, value: u64) -> (String, Option<Class>) {
-    let named = |what: &str| names.of_value(kind, value).map_or_else(|| format!("{what} {value}"), String::from);
-    let (name, class) = match kind {
-        kind::STATE | THREAD_STATE => (names.of_state(value), class_of_state(value, kind == THREAD_STATE)),
-        kind::FLUSH => ("Flushing traces".into(), Class::Overhead),
-        kind::PARALLEL => ("!$omp parallel".into(), Class::Computation),
-        kind::BARRIER => ("!$omp barrier".into(), Class::OpenMp),
-        IMPLICIT_BARRIER => ("!$omp implicit barrier".into(), Class::OpenMp),
-        kind::POINT_TO_POINT..=kind::MPI_IO => match (names.of_value(kind, value), kind) {
-            (Some(name), _) => (name.into(), Class::of_mpi_call(name)),
-            (None, kind::POINT_TO_POINT) => (named("MPI point-to-point call"), Class::MpiPointToPoint),
-            (None, kind::COLLECTIVE) => (named("MPI collective call"), Class::MpiCollective),
-            (None, kind::ONE_SIDED) => (named("MPI one-sided call"), Class::MpiOneSided),
-            (None, kind::MPI_IO) => (named("MPI I/O call"), Class::MpiIo),
-            (None, _) => (named("MPI call"), Class::MpiOther),
-        },
-        _ => (named("function"), Class::Computation),
-    };
-    (name, Some(class))
-}
-
-/// Only running is useful.
-fn class_of_state(state: u64, has_threads: bool) -> Class {
-    match state {
-        RUNNING => Class::Computation,
-        3 | 4 | 6 | 8 | 10 | 11 | 16 => Class::MpiPointToPoint,
-        13 => Class::MpiCollective,
-        0 | 2 | 5 | 7 | 9 if has_threads => Class::OpenMp,
-        5 => Class::MpiSynchronisation,
-        12 => Class::Io,
-        _ => Class::Overhead,
+        let declare = || Known::new(names, kind, value, &mut builder.lock().expect("a reader panicked"));
+        *self.known.entry((kind, value)).or_insert_with(declare)
     }
 }

@@ -12,6 +12,7 @@ mod moments;
 pub mod names;
 mod operations;
 mod records;
+mod survey;
 pub(crate) mod symbols;
 mod tracks;
 
