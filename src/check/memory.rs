@@ -57,7 +57,7 @@ pub struct Memory {
     hulls: [[Intervals; 2]; 2],
     /// The histories of what went through each window, or was under a lock on it.
     of_windows: HashMap<WindowId, Vec<usize>>,
-    /// By a kind without its channel, the history that was added to last.
+    /// By a kind without its channel, the history that was begun last.
     recent: HashMap<Kind, usize>,
 }
 
@@ -70,6 +70,8 @@ pub struct Rival {
     pub bytes: Range<i64>,
 }
 
+/// A look at each of so many is quicker than a search by address.
+const FEW_HISTORIES: usize = 16;
 const NOWHERE: Range<i64> = Range { start: i64::MAX, end: i64::MIN };
 
 /// From the first of their bytes to the last.
@@ -155,17 +157,22 @@ impl History {
 impl Memory {
     /// The accesses that one of this kind must come after, and does not by `clock`.
     pub fn rivals(&self, kind: &Kind, ranges: &[Range<i64>], clock: &Clock) -> Vec<Rival> {
-        // Races between two plain accesses are not MPI's business.
-        let hulls = self.hulls[usize::from(kind.channel.is_none())..].iter();
-        let (hulls, hull) = (hulls.flat_map(|hulls| &hulls[usize::from(!kind.mode.writes())..]), hull_of(ranges));
         let rival = |position: usize| {
             let history = &self.histories[position];
+            // Races between two plain accesses are not MPI's business.
+            history.kind.channel.or(kind.channel)?;
             let cause = history.kind.conflict(kind).filter(|_| !history.is_over(clock))?;
             let bytes = ranges.iter().find_map(|range| history.unfinished(range, clock))?;
             let Kind { at, strand, channel, .. } = history.kind;
             Some(((channel.is_some(), position), Rival { at, strand, cause, bytes }))
         };
-        let mut rivals: Vec<_> = hulls.flat_map(|hulls| hulls.overlapping(hull.clone())).filter_map(rival).collect();
+        let mut rivals: Vec<_> = if self.histories.len() <= FEW_HISTORIES {
+            (0..self.histories.len()).filter_map(rival).collect()
+        } else {
+            let hulls = self.hulls[usize::from(kind.channel.is_none())..].iter();
+            let (hulls, hull) = (hulls.flat_map(|hulls| &hulls[usize::from(!kind.mode.writes())..]), hull_of(ranges));
+            hulls.flat_map(|hulls| hulls.overlapping(hull.clone())).filter_map(rival).collect()
+        };
         rivals.sort_unstable_by_key(|(order, _)| *order);
         rivals.into_iter().map(|(_, rival)| rival).collect()
     }
@@ -182,6 +189,7 @@ impl Memory {
         let position = self.position(&kind);
         // A buffer that serves one window after another needs only its last history.
         if kind.channel.is_some()
+            && self.histories[position].pieces.is_empty()
             && let Some(before) = self.recent.insert(Kind { channel: None, ..kind }, position)
             && let old = &self.histories[before]
             && before != position
@@ -191,9 +199,12 @@ impl Memory {
             self.clear(before);
         }
         let history = &mut self.histories[position];
-        ranges.iter().filter(|range| !range.is_empty()).for_each(|range| history.add(range.clone(), completion));
+        let mut hull = history.hull.clone();
+        for range in ranges.iter().filter(|range| !range.is_empty()) {
+            history.add(range.clone(), completion);
+            hull = hull.start.min(range.start)..hull.end.max(range.end);
+        }
         history.latest = (!is_requested).then(|| completion.clone());
-        let hull = hull_of(&[history.hull.clone(), hull_of(ranges)]);
         self.set_hull(position, hull);
     }
 
@@ -218,14 +229,14 @@ impl Memory {
     }
 
     fn position(&mut self, kind: &Kind) -> usize {
-        let fresh = self.histories.len();
-        let position = *self.index.entry(kind.clone()).or_insert(fresh);
-        if position == fresh {
+        self.index.get(kind).copied().unwrap_or_else(|| {
+            let fresh = self.histories.len();
+            self.index.insert(kind.clone(), fresh);
             self.histories.push(History { kind: kind.clone(), pieces: BTreeMap::new(), hull: NOWHERE, latest: None });
             let window = kind.channel.map(|(window, _)| window).or(kind.guard.map(|(window, _)| window));
             window.into_iter().for_each(|window| self.of_windows.entry(window).or_default().push(fresh));
-        }
-        position
+            fresh
+        })
     }
 }
 

@@ -256,10 +256,6 @@ impl Track {
         (self.times.partition_point(|&start| start <= time) as u32).checked_sub(1)
     }
 
-    pub fn node_at(&self, time: Time) -> NodeId {
-        self.step_at(time).map_or(NodeId::ROOT, |step| self.node(step))
-    }
-
     /// The steps that begin in `span` or run into it. One that begins at its very end belongs to what follows.
     pub fn steps_in(&self, span: Span) -> Range<u32> {
         let [first, end] = [span.start, span.end].map(|edge| self.times.partition_point(|&time| time < edge));
