@@ -7,13 +7,16 @@ mod arguments;
 mod clock;
 mod deadlock;
 mod findings;
+mod intervals;
 mod locks;
 mod meetings;
 mod memory;
 mod order;
 mod plan;
+mod races;
 mod replay;
 mod rules;
+mod schedule;
 mod transfers;
 mod windows;
 
