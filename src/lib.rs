@@ -1,7 +1,6 @@
 //! Callscape merges calling-context-tree profiles from many ranks and runs, and shows them in linked views.
 //!
-//! Data flows one way, and each layer uses only those before it: [`model`], [`import`], [`query`], [`views`],
-//! [`export`], and the two front ends, `app` and [`cli`].
+//! Data flows one way, through the layers that `docs/architecture.md` lists.
 
 pub mod error;
 pub mod progress;

@@ -1,7 +1,7 @@
 //! `callscape diagnose`: findings, worst first.
 
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::output::{self, Out};
 use super::request::Request;
@@ -80,9 +80,6 @@ pub fn run(arguments: &DiagnoseArguments) -> Result<()> {
         return Err(Error::Request("--filter-file does not go with a table".into()));
     }
     let file = arguments.filter_file.as_deref().or(arguments.table.file());
-    if let Some(file) = file.filter(|file| settings.rules.iter().any(|rules| is_same_file(rules, file))) {
-        return Err(Error::file(file, "is one of the rule files, and is left as it is"));
-    }
     if view.state.data.filters().is_some() || view.state.data.metric.is_some() {
         output::note("a diagnosis is of all the time in the whole tree, whatever the filters and the metric");
     }
@@ -102,10 +99,6 @@ pub fn run(arguments: &DiagnoseArguments) -> Result<()> {
             if arguments.show_search { write_search(out, &diagnosis) } else { Ok(()) }
         }),
     }
-}
-
-fn is_same_file(one: &Path, other: &Path) -> bool {
-    one.canonicalize().ok().zip(other.canonicalize().ok()).is_some_and(|(one, other)| one == other)
 }
 
 /// Wraps `text` beside `head`.

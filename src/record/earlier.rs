@@ -53,6 +53,14 @@ impl Earlier {
         Listing::of(&self.folder).is_ok_and(|listing| listing.events.get(&rank).into_iter().flatten().all(is_old))
     }
 
+    /// Leaves the files in a subfolder that can be seen, and gives it.
+    pub fn keep(self) -> Option<PathBuf> {
+        let (aside, name) = (self.aside.clone(), self.aside.file_name()?.to_string_lossy().replacen('.', "", 1));
+        let visible = self.folder.join(name);
+        std::mem::forget(self);
+        std::fs::remove_dir(&aside).is_err().then(|| std::fs::rename(&aside, &visible).map_or(aside, |()| visible))
+    }
+
     /// Deletes the files if this process, or another rank, has recorded something.
     pub fn settle(self, has_recorded: bool) {
         let is_new = |listing: Listing| listing.events.values().flatten().any(|file| changed(file) > self.since);

@@ -12,6 +12,7 @@ use std::io::Write;
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use tempfile::NamedTempFile;
@@ -47,6 +48,8 @@ pub struct Recorded {
     pub rank: Option<u32>,
     /// How many ranks were recorded, or why the recording could not be completed.
     pub ranks: Result<usize>,
+    /// Where the recording that was to be replaced is, if the new one is not complete.
+    pub kept: Option<PathBuf>,
 }
 
 /// Takes over this process's signals, which go to the program.
@@ -100,8 +103,13 @@ pub fn record(request: &Request) -> Result<Recorded> {
     if ranks == Ok(0) && rank.is_none() {
         _ = std::fs::remove_file(folder.join(MANIFEST)).is_ok() && is_new && std::fs::remove_dir(folder).is_ok();
     }
-    earlier.into_iter().for_each(|earlier| earlier.settle(matches!(ranks, Ok(1..))));
-    Ok(Recorded { status, ending, rank, ranks })
+    let mut kept = None;
+    match (earlier, &ranks) {
+        (Some(earlier), Ok(count)) => earlier.settle(*count > 0),
+        (Some(earlier), Err(_)) => kept = earlier.keep(),
+        (None, _) => {}
+    }
+    Ok(Recorded { status, ending, rank, ranks, kept })
 }
 
 fn split(command: &[OsString]) -> Result<(&Path, &[OsString])> {
@@ -149,13 +157,18 @@ fn complete(folder: &Path, rank: Option<u32>, ended: &Ended, ending: Option<Stri
     if ranks.is_empty() {
         return Ok(0);
     }
-    // A process that outlives its launcher still has its file mapped.
+    let was_stopped = AtomicBool::new(false);
     let trim = |paths: &[PathBuf], files: &RankFiles| {
+        was_stopped.fetch_or(files.was_stopped, Relaxed);
+        // A process that outlives its launcher still has its file mapped.
         for (path, &length) in paths.iter().zip(&files.lengths).filter(|_| !ended.has_survivors) {
-            _ = File::options().write(true).open(path).and_then(|file| file.set_len(length));
+            _ = File::options()
+                .write(true)
+                .open(path)
+                .and_then(|file| file.set_len(length.min(file.metadata()?.len())));
         }
     };
     let (names, lost) = symbols::resolve(&ranks, trim)?;
     write_json(&folder.join(summary_name(rank)), &Summary { ending, stopped_at: ended.stopped_at, names, lost })?;
-    Ok(ranks.len())
+    if was_stopped.into_inner() { Err(Error::Request("the disk was full".into())) } else { Ok(ranks.len()) }
 }

@@ -13,6 +13,7 @@ type Analysis = Box<dyn FnOnce(&Trace, Span) -> Table + Send>;
 pub(super) struct Contents {
     sends: bool,
     receives: bool,
+    tells_bandwidth: bool,
     transfers: bool,
     /// Each with whether records for it are missing.
     patterns: Vec<(Pattern, bool)>,
@@ -45,6 +46,7 @@ impl Contents {
         Self {
             sends: any(|track| !track.sends.is_empty()),
             receives,
+            tells_bandwidth: super::Network::sizes_tell_bandwidth(trace),
             transfers: any(|track| !track.transfers.is_empty()) || trace.classes.contains(&Class::MpiCollective),
             patterns: Pattern::ALL.into_iter().filter(is_offered).map(|it| (it, trace.gaps.hide(it))).collect(),
         }
@@ -78,7 +80,8 @@ impl Contents {
             ("message_volume", Cost::Volume, "The time that their bytes take on that network"),
             ("message_contention", Cost::Contention, "What receiving them takes beyond those two and waiting"),
         ];
-        for (name, cost, meaning) in costs.into_iter().filter(|_| self.receives) {
+        let is_known = |&(_, cost, _): &_| self.receives && (self.tells_bandwidth || !matches!(cost, Cost::Volume));
+        for (name, cost, meaning) in costs.into_iter().filter(is_known) {
             let table = later(Box::new(move |trace, window| trace.message_costs(window, cost)));
             metrics.push((described(name, "s", meaning), table));
         }

@@ -35,6 +35,14 @@ impl Network {
         nanoseconds(self.latency_s + bytes as f64 * self.seconds_per_byte).min(Span::ALWAYS.end >> 8)
     }
 
+    /// Whether its messages are large, or differ enough in size.
+    pub(super) fn sizes_tell_bandwidth(trace: &Trace) -> bool {
+        let sizes = trace.tracks.par_iter().flat_map_iter(|track| &track.sends).map(|send| send.envelope.bytes);
+        let (small, large) =
+            sizes.map(|size| (size, size)).reduce(|| (u64::MAX, 0), |a, b| (a.0.min(b.0), a.1.max(b.1)));
+        large / 4 >= small.max(1) || large >= RENDEZVOUS_BYTES
+    }
+
     /// A line through the lower quartiles of the smallest and the largest messages. The slower ones met contention.
     pub(super) fn fitted(trace: &Trace) -> Self {
         trace.matching();

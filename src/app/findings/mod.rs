@@ -81,6 +81,7 @@ pub fn refresh(ui: &Ui, session: &mut Session) {
     }
     if let Some(outcome) = findings.task.as_ref().and_then(Task::poll) {
         (findings.task, findings.outcome, findings.overlay) = (None, Some(outcome.map(Arc::new)), None);
+        ui.ctx().request_repaint();
     }
     let wanted = &session.state.findings;
     findings.chosen.clone_from(&wanted.chosen);

@@ -31,7 +31,7 @@ pub struct RecordArguments {
     #[arg(short, long, value_name = "DIR")]
     output: PathBuf,
     /// End the program after this long, such as 30, 90s, 5m or 2h. The exit status is then 124
-    #[arg(long, value_name = "SECONDS", value_parser = parse_duration)]
+    #[arg(long, value_name = "TIME", value_parser = parse_duration)]
     timeout: Option<Duration>,
     /// Replace the recording that the folder holds
     #[arg(short, long)]

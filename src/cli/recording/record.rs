@@ -10,7 +10,7 @@ use crate::text::{counted, printable};
 
 pub fn run(RecordArguments { output: folder, timeout, force, command }: RecordArguments) -> Result<ExitCode> {
     let request = Request { folder, command, timeout, overwrites: force };
-    let Recorded { status, ending, rank, ranks } = record(&request)?;
+    let Recorded { status, ending, rank, ranks, kept } = record(&request)?;
     match ranks {
         Err(error) => output::warn(&format!("the recording is not complete: {error}")),
         // The first rank speaks for all.
@@ -22,5 +22,6 @@ pub fn run(RecordArguments { output: folder, timeout, force, command }: RecordAr
             output::say(printable(&format!("Recorded{ranks} in {}{ending}", request.folder.display())));
         }
     }
+    kept.iter().for_each(|kept| output::note(&format!("the earlier recording is kept in {}", kept.display())));
     Ok(ExitCode::from(status))
 }

@@ -31,7 +31,7 @@ pub struct TimingArguments {
     /// What if MPI took no time but for waiting?
     #[arg(long, conflicts_with_all = ["latency", "bandwidth"])]
     ideal_network: bool,
-    /// What if recording cost nothing? It may be given the cost of one event [default: the shortest step]
+    /// What if recording cost nothing? It may be given the cost of one event [default: the shortest time between two]
     #[arg(long, value_name = "TIME", value_parser = parse_time, num_args = 0..=1, require_equals = true)]
     no_overhead: Option<Option<f64>>,
 }

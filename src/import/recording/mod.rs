@@ -79,9 +79,12 @@ impl Recording {
             progress.check().and_then(|()| Ok((rank, RankFiles::read(rank, paths, |_| {})?)))
         };
         let mut ranks = first_error(listing.events.par_iter().map(read).collect())?;
+        let stopped: Vec<_> =
+            ranks.iter().filter(|(_, files)| files.was_stopped).map(|(rank, _)| rank.to_string()).collect();
         ranks.retain(|(_, files)| files.world_size > 0);
         let Some(world_size) = ranks.first().map(|(_, files)| files.world_size) else {
-            return Err(Error::file(folder, "holds no events: no process got through MPI_Init"));
+            let cause = if stopped.is_empty() { "no process got through MPI_Init" } else { "the disk was full" };
+            return Err(Error::file(folder, format_args!("holds no events: {cause}")));
         };
 
         let (mut summary, mut warnings) = (listing.read_summaries()?, Vec::new());
@@ -92,8 +95,6 @@ impl Recording {
         if ranks.len() < world_size as usize {
             warnings.push(format!("only {} of its {} are recorded", ranks.len(), counted(world_size as usize, "rank")));
         }
-        let stopped: Vec<_> =
-            ranks.iter().filter(|(_, files)| files.was_stopped).map(|(rank, _)| rank.to_string()).collect();
         if !stopped.is_empty() {
             warnings.push(format!("the disk was full, so recording stopped early on rank {}", listed(stopped, 5)));
         }

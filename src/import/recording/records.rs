@@ -18,7 +18,11 @@ pub struct Records<'a> {
 
 impl EventFile {
     pub fn read(path: &Path) -> Result<Self> {
-        let bytes = std::fs::read(path).map_err(|error| Error::file(path, describe(&error)))?;
+        let mut bytes = std::fs::read(path).map_err(|error| Error::file(path, describe(&error)))?;
+        // On a full disk, the probe gets no further than this.
+        if bytes.is_empty() || bytes.strip_prefix(MAGIC) == Some(&[VERSION]) {
+            bytes = [MAGIC, &[VERSION, Tag::Lost as u8]].concat();
+        }
         match bytes.strip_prefix(MAGIC) {
             Some([VERSION, ..]) => Ok(Self { path: path.into(), bytes }),
             Some([version, ..]) => Err(Error::file(path, unknown_version((*version).into()))),

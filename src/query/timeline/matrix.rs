@@ -133,7 +133,8 @@ fn tally(
         if waits.is_some() {
             for wait in trace.waits_in(index, window).iter().filter(|wait| Pattern::is_in_communication(wait.pattern)) {
                 if is_inside(trace.node_of_wait(index, wait)) {
-                    add([trace.rank_of(wait.cause.track), own], wait.span.within(window).seconds());
+                    let waited = trace.waited(track, wait, window).map(|(_, time)| time).sum();
+                    add([trace.rank_of(wait.cause.track), own], crate::trace::seconds(waited));
                 }
             }
             return values;

@@ -79,8 +79,14 @@ fn a_bad_ending_leaves_a_recording(mpi: &Mpi) {
         assert!(findings(&mpi.folder, "out").iter().all(|finding| finding["kind"] == "unfinished"), "{how}");
     }
 
-    assert_eq!(succeeded(mpi.run("callscape record -f -o out -- mpirun -n 1 ./app full 9000 0")), "sum 0\n");
+    let (before, output) =
+        (mpi.folder.top("out"), mpi.run("callscape record -f -o out -- mpirun -n 1 ./app full 9000 0"));
+    let words = String::from_utf8(output.stderr.clone()).unwrap();
+    assert!(succeeded(output) == "sum 0\n" && words.contains("not complete: the disk was full"), "{words}");
+    assert_eq!(mpi.folder.top(words.split("is kept in ").nth(1).unwrap().trim()), before);
     assert!(mpi.folder.warnings("info out").contains("the disk was full") && findings(&mpi.folder, "out").is_empty());
+    mpi.folder.write("out/rank-1.0.events", "");
+    assert!(mpi.folder.warnings("info out").contains("stopped early on rank 0, 1"));
 
     let mut command = mpi.command("callscape record -f -o out -- mpirun -n 2 ./app hang");
     let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();

@@ -176,3 +176,10 @@ fn missing_records_are_not_taken_for_no_waiting() {
     let indices = folder.json("indices a.prv");
     assert!(indices["waits"]["late_sender"].is_null() && indices["serialisation_efficiency"].is_null());
 }
+
+#[test]
+fn messages_of_one_small_size_give_no_time_for_their_volume() {
+    let (folder, trace) = (Folder::new(), concat!(env!("CARGO_MANIFEST_DIR"), "/assets/example-trace"));
+    folder.refuses(&format!("top {trace} --metric message_volume"), &["message_start_up"]);
+    assert_eq!(folder.json(&format!("indices {trace}"))["indices"].get("volume"), Some(&serde_json::Value::Null));
+}
