@@ -1,7 +1,10 @@
 //! Siblings in order, and each node's stretch of the root's cost. With it, a layout can find what is on screen
 //! without visiting the rest.
 
+use std::cmp::Reverse;
 use std::sync::{Arc, Mutex, PoisonError};
+
+use rayon::prelude::*;
 
 use super::cache::Cache;
 use super::{Column, Order};
@@ -32,8 +35,12 @@ impl Arrangement {
         let mut start = filled(0.0, tree.size());
         for (parent, bounds) in first_child.windows(2).enumerate() {
             let family = &mut children[bounds[0] as usize..bounds[1] as usize];
-            if order == Order::Value && family.len() > 1 {
-                family.sort_by(|a, b| extent[b.index()].total_cmp(&extent[a.index()]));
+            match family.len() {
+                _ if order != Order::Value => {}
+                // The bits of non-negative numbers sort as the numbers do.
+                10_000.. => family.par_sort_by_cached_key(|child| Reverse(extent[child.index()].abs().to_bits())),
+                2.. => family.sort_by(|a, b| extent[b.index()].total_cmp(&extent[a.index()])),
+                _ => {}
             }
             let mut position = start[parent];
             for child in family {

@@ -113,6 +113,24 @@ impl Layout<'_> {
             .intersects(self.scene.bounds())
     }
 
+    /// Whether anything from this ring outwards, between these angles, may show.
+    fn can_reach_view(&self, angles: &Range<f64>, ring: usize) -> bool {
+        let view = self.scene.bounds().expand(MARGIN);
+        let corners =
+            [view.left_top(), view.right_top(), view.left_bottom(), view.right_bottom()].map(|it| it - self.centre);
+        if corners.iter().all(|corner| corner.length() < self.radii[ring - 1]) {
+            return false;
+        } else if view.contains(self.centre) || angles.end - angles.start >= f64::from(PI) {
+            return true;
+        }
+        // The view is out of reach if all of it lies beyond one of the wedge's edges.
+        let is_beyond = |angle: f64, sense: f32| {
+            let (sin, cos) = (angle as f32).sin_cos();
+            corners.iter().all(|corner| sense * corner.dot(vec2(cos, sin)) > 0.0)
+        };
+        !is_beyond(angles.start, -1.0) && !is_beyond(angles.end, 1.0)
+    }
+
     fn add_centre(&mut self) {
         let (stage, node) = (self.stage, self.stage.zoom);
         let radius = self.radii[0];
@@ -140,7 +158,7 @@ impl Layout<'_> {
     fn add_children(&mut self, parent: NodeId, angles: Range<f64>, ring: usize, pending: &mut Vec<Pending>) {
         let arrangement = &self.stage.picture.arrangement;
         let (children, span) = (arrangement.children(parent), angles.end - angles.start);
-        if children.is_empty() {
+        if children.is_empty() || !self.can_reach_view(&angles, ring) {
             return;
         }
         if ring == self.radii.len() {

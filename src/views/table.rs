@@ -146,9 +146,9 @@ pub fn rows(
     while let Some(current) = pending.pop() {
         rows.push(current);
         let Some(&limit) = open.get(&current.node).filter(|_| current.unlisted == 0) else { continue };
-        let callees = picture.by_value.children(current.node);
-        let mut keyed: Vec<(f64, NodeId)> =
-            callees.iter().map(|&node| (sort.field.value(picture, node), node)).collect();
+        let callees = picture.tree().children(current.node);
+        let mut keyed: Vec<(f64, NodeId)> = callees.map(|node| (sort.field.value(picture, node), node)).collect();
+        let count = keyed.len();
         if keyed.len() > limit {
             let (_, _, rest) = keyed.select_nth_unstable_by(limit - 1, |a, b| sort.compare(a, b));
             let leads_to_selection =
@@ -158,7 +158,7 @@ pub fn rows(
             keyed.extend(kept);
         }
         keyed.sort_unstable_by(|a, b| sort.compare(a, b));
-        let unlisted = callees.len() - keyed.len();
+        let unlisted = count - keyed.len();
         pending.extend((unlisted > 0).then_some(Row { indent: current.indent + 1, unlisted, ..current }));
         pending.extend(keyed.into_iter().rev().map(|(_, node)| row(node, current.indent + 1)));
     }

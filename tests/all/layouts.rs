@@ -221,3 +221,27 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_magnified_ring_leaves_out_nothing_that_is_in_view() {
+    let stacks: String =
+        (0..300).map(|leaf| format!("r;a{};b{};c{leaf} {}\n", leaf % 7, leaf % 31, 1 + leaf % 5)).collect();
+    let (subject, settings) = (Subject::new(&stacks), RingSettings::default());
+    let (whole, mut seen) = (ring::layout(&subject.stage(), SIZE, settings, Camera::default()), 0);
+    for step in 0..60u8 {
+        let mut camera = Camera::default();
+        camera.zoom_about(
+            (SIZE * vec2(f32::from(step % 10) / 9.0, f32::from(step / 10) / 5.0)).to_pos2(),
+            4.0,
+            1.0..=12.0,
+        );
+        let near = ring::layout(&subject.stage(), SIZE, settings, camera);
+        for hit in whole.hits.iter().filter(|hit| hit.target.node().is_some()) {
+            if near.bounds().contains(camera.screen_from_world(hit.outline.middle())) {
+                assert!(near.outline_of(&hit.target).is_some(), "{:?} at step {step}", hit.target);
+                seen += 1;
+            }
+        }
+    }
+    assert!(seen > 1000, "{seen}");
+}

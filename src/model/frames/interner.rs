@@ -2,11 +2,15 @@
 
 use std::cmp::Ordering;
 use std::hash::BuildHasher;
+use std::ops::Range;
 
 use hashbrown::{DefaultHashBuilder, HashTable};
 use rayon::prelude::*;
 
 use super::{Frame, FrameId, FrameKind, Frames, Row};
+
+/// So many misses of the cache can overlap.
+const BATCH: usize = 32;
 
 /// Repeats where a name lies, so that a lookup misses the cache once less.
 #[derive(Clone)]
@@ -52,7 +56,6 @@ impl FrameInterner {
     ///
     /// A lookup misses the cache twice. Going step by step over many names lets those misses overlap.
     pub fn find_plain(&self, names: &[&[u8]], found: &mut Vec<Option<FrameId>>) {
-        const BATCH: usize = 32;
         let text = self.frames.text.as_bytes();
         for names in names.chunks(BATCH) {
             let (mut hashes, mut candidates) = ([0; BATCH], [None; BATCH]);
@@ -60,8 +63,7 @@ impl FrameInterner {
             for (candidate, &hash) in candidates.iter_mut().zip(&hashes[..names.len()]) {
                 *candidate = self.ids.find(hash, |_| true);
             }
-            let ends = candidates.iter().flatten().flat_map(|entry| [entry.start, entry.start + entry.length as usize]);
-            std::hint::black_box(ends.fold(0, |bits, at| bits | text.get(at).unwrap_or(&0)));
+            touch(text, candidates.iter().flatten().map(|entry| entry.start..entry.start + entry.length as usize));
             found.extend(candidates.iter().zip(names).map(|(candidate, name)| {
                 candidate.filter(|entry| entry.is_plain && entry.name(&self.frames) == *name).map(|entry| entry.id)
             }));
@@ -131,11 +133,35 @@ impl FrameInterner {
         order.iter().zip(0..).for_each(|(old, new)| renumbered[old.id as usize] = FrameId(new));
         let kept: Vec<usize> = order.into_iter().map(|old| old.id as usize).collect();
         frames.rows = kept.par_iter().with_min_len(PARALLEL).map(|&old| frames.rows[old]).collect();
+        if self.sorted == 0 {
+            lay_text_in_order(&mut frames);
+        }
         if let Some(labels) = frames.demangled.get_mut() {
             *labels = kept.iter().map(|&old| labels.get_mut(old).map(std::mem::take).unwrap_or_default()).collect();
         }
         (frames, renumbered)
     }
+}
+
+/// Every later pass over the frames then reads memory from start to end.
+fn lay_text_in_order(frames: &mut Frames) {
+    let length = |row: &Row| (row.name_length + row.module_length + row.file_length) as usize;
+    let mut text = String::with_capacity(frames.rows.iter().map(length).sum());
+    for rows in frames.rows.chunks_mut(BATCH) {
+        touch(frames.text.as_bytes(), rows.iter().map(|row| row.start..row.start + length(row)));
+        for row in rows {
+            let start = std::mem::replace(&mut row.start, text.len());
+            text.push_str(&frames.text[start..start + length(row)]);
+        }
+    }
+    frames.text = text;
+}
+
+/// Reads both ends of each stretch, so that their misses of the cache overlap.
+#[inline]
+fn touch(text: &[u8], stretches: impl Iterator<Item = Range<usize>>) {
+    let byte = |at| text.get(at).unwrap_or(&0);
+    std::hint::black_box(stretches.fold(0, |bits, stretch| bits | byte(stretch.start) | byte(stretch.end)));
 }
 
 /// Fewer frames are not worth a second thread.
@@ -160,16 +186,18 @@ fn sort_by_name(items: &mut [Sortable<'_>], same: usize, frames: &Frames) {
     if items.len() < 32 || same >= 256 {
         return items.sort_unstable_by(|a, b| a.compare(b, frames));
     }
-    for item in items.iter_mut() {
+    let take_key = |item: &mut Sortable<'_>| {
         let rest = item.name.get(same..).unwrap_or_default();
         let padded = || std::array::from_fn(|at| rest.get(at).copied().unwrap_or(0));
         item.key = u64::from_be_bytes(rest.first_chunk().copied().unwrap_or_else(padded));
-    }
+    };
     let onward = |alike: &mut [Sortable<'_>]| sort_by_name(alike, same + 8, frames);
     if items.len() < PARALLEL {
+        items.iter_mut().for_each(take_key);
         items.sort_unstable_by_key(|item| item.key);
         items.chunk_by_mut(|a, b| a.key == b.key).for_each(onward);
     } else {
+        items.par_iter_mut().with_min_len(PARALLEL).for_each(take_key);
         items.par_sort_unstable_by_key(|item| item.key);
         items.par_chunk_by_mut(|a, b| a.key == b.key).for_each(onward);
     }
