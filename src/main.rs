@@ -1,6 +1,8 @@
+use callscape::cli::{self, memory::Allocator};
+
 #[global_allocator]
-static ALLOCATOR: callscape::cli::Allocator = callscape::cli::Allocator;
+static ALLOCATOR: Allocator = Allocator;
 
 fn main() -> std::process::ExitCode {
-    callscape::cli::main()
+    cli::main()
 }

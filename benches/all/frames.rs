@@ -87,7 +87,7 @@ pub fn run(workshop: &Workshop) -> Result {
     let [huge, trace] = workshop.in_turns([open(&huge), open(&trace)])?;
     head(&["Opening, until all is computed", "Cost", "Target"]);
     row(
-        "Ten million contexts, 2 GB folded",
+        "Ten million contexts, 2.5 GB folded",
         &[huge.describe(), target("4 s, 1,500 MB".into(), huge.seconds < 4.0 && huge.bytes < 1.5e9)],
     );
     row("18 million events", &[trace.describe(), String::new()]);

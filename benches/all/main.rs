@@ -20,7 +20,11 @@ mod workshop;
 
 use std::process::ExitCode;
 
+use callscape::cli::memory;
 use workshop::Workshop;
+
+#[global_allocator]
+static ALLOCATOR: memory::Allocator = memory::Allocator;
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 type Part = (&'static str, &'static str, fn(&Workshop) -> Result);
@@ -57,6 +61,7 @@ fn run(arguments: &[String]) -> Result {
 }
 
 fn main() -> ExitCode {
+    memory::prepare();
     let arguments: Vec<String> = std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
     run(&arguments).inspect_err(|error| eprintln!("{error}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }

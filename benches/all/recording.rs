@@ -9,7 +9,7 @@ use crate::commands::job;
 use crate::table::{duration, head, median, row, target};
 use crate::workshop::Workshop;
 
-const ROUNDS: usize = 5;
+const ROUNDS: usize = 9;
 const CALLS: u32 = 1_000_000;
 const MPIRUN: &str = "mpirun.openmpi --allow-run-as-root --mca pml ob1 --mca btl self,vader --mca osc sm \
                       --mca oob_tcp_if_include lo --use-hwthread-cpus";

@@ -1,24 +1,27 @@
-//! Living within a limit on memory, as on a cluster's login node, and ending cleanly past it.
+//! Getting memory quickly, living within a limit on it, and ending cleanly past that.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::io::Write;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-/// The system's, but with a message and a tidy end where Rust would abort.
+#[cfg(target_os = "linux")]
+const HEAP_STEP: usize = 64 << 20;
+
+/// The system's, but with huge pages for large blocks, and a message and a tidy end where Rust would abort.
 pub struct Allocator;
 
 // SAFETY: all is passed on to the system's allocator, and nothing unwinds.
 unsafe impl GlobalAlloc for Allocator {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        or_end(unsafe { System.alloc(layout) })
+        checked(unsafe { System.alloc(layout) }, layout.size())
     }
 
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
-        or_end(unsafe { System.alloc_zeroed(layout) })
+        checked(unsafe { System.alloc_zeroed(layout) }, layout.size())
     }
 
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
-        or_end(unsafe { System.realloc(block, layout, size) })
+        checked(unsafe { System.realloc(block, layout, size) }, size)
     }
 
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
@@ -27,8 +30,25 @@ unsafe impl GlobalAlloc for Allocator {
 }
 
 #[inline]
-fn or_end(block: *mut u8) -> *mut u8 {
-    if block.is_null() { end() } else { block }
+fn checked(block: *mut u8, size: usize) -> *mut u8 {
+    if block.is_null() {
+        end()
+    } else if size >= 256 << 10 {
+        ask_for_huge_pages(block, size);
+    }
+    block
+}
+
+/// Faults on small pages would be a quarter of the time of reading a large profile.
+fn ask_for_huge_pages(_block: *mut u8, _size: usize) {
+    #[cfg(target_os = "linux")]
+    {
+        const PAGE: usize = 2 << 20;
+        // The heap ahead too: once the allocator has written to a page, it is too late.
+        let (start, end) = (_block.addr() / PAGE * PAGE, (_block.addr() + _size + HEAP_STEP).next_multiple_of(PAGE));
+        // SAFETY: this advice changes no content, whatever else lies in these pages.
+        unsafe { libc::madvise(_block.with_addr(start).cast(), end - start, libc::MADV_HUGEPAGE) };
+    }
 }
 
 #[cold]
@@ -44,15 +64,19 @@ fn end() -> ! {
     std::process::exit(super::BAD_USAGE_OR_INPUT.into())
 }
 
-/// glibc reserves 64 MiB of addresses for each thread. With many cores, that alone would use up `ulimit -v`.
+/// To be called before any other thread starts.
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
-pub fn fit_threads_to_limit() {
+pub fn prepare() {
     let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
     // SAFETY: it writes only to `limit`.
     if unsafe { libc::getrlimit(libc::RLIMIT_AS, &mut limit) } != 0 || limit.rlim_cur == libc::RLIM_INFINITY {
+        // A heap that grows in small steps never has room for a huge page.
+        // SAFETY: they take no pointer.
+        unsafe { (libc::mallopt(libc::M_TOP_PAD, HEAP_STEP as i32), libc::mallopt(libc::M_MMAP_THRESHOLD, 8 << 20)) };
         return;
     }
-    // SAFETY: it takes no pointer, and no other thread has started.
+    // glibc reserves 64 MiB of addresses for each thread. With many cores, that alone would use up `ulimit -v`.
+    // SAFETY: it takes no pointer.
     unsafe { libc::mallopt(libc::M_ARENA_MAX, (limit.rlim_cur >> 29).clamp(1, 256) as i32) };
     let asked = std::env::var("RAYON_NUM_THREADS").ok().and_then(|count| count.parse().ok());
     let wanted = asked.or(std::thread::available_parallelism().ok()).map_or(1, usize::from);
@@ -61,4 +85,4 @@ pub fn fit_threads_to_limit() {
 }
 
 #[cfg(not(all(target_os = "linux", target_env = "gnu")))]
-pub fn fit_threads_to_limit() {}
+pub fn prepare() {}

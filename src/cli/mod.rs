@@ -8,7 +8,7 @@ mod filters;
 mod function;
 mod info;
 mod manual;
-mod memory;
+pub mod memory;
 mod merge;
 mod output;
 mod overlay;
@@ -28,8 +28,6 @@ mod window;
 use std::process::ExitCode;
 
 use clap::FromArgMatches;
-
-pub use memory::Allocator;
 
 use crate::error::{Error, Result};
 use crate::import::{Inputs, Loaded, check_not_input};
@@ -70,7 +68,7 @@ fn verdict(has_passed: bool) -> ExitCode {
 }
 
 pub fn main() -> ExitCode {
-    memory::fit_threads_to_limit();
+    memory::prepare();
     crate::export::unfinished::survive_file_size_limit();
     let outcome = match manual::with_examples().try_get_matches().and_then(|it| Arguments::from_arg_matches(&it)) {
         Ok(arguments) => run(arguments),

@@ -23,7 +23,7 @@ pub use breakdown::{parallel_nodes, with_breakdown};
 pub use builder::RunBuilder;
 pub use class::Class;
 pub use demangle::demangle;
-pub use frames::{Frame, FrameId, FrameKind, Frames};
+pub use frames::{Frame, FrameId, FrameKind, Frames, Texts};
 pub use locations::{Location, Locations, RankSet, Resolution};
 pub use metric::{Combine, Metric, RankStatistics};
 pub use profile::{Profile, Renames};

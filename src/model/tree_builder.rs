@@ -48,7 +48,7 @@ impl TreeBuilder {
         self.interner.intern(frame)
     }
 
-    /// A quick way to the functions with these names and no module, for most of those that were seen before.
+    /// A quick way to the functions with these names and no module, for those that were seen before.
     pub fn known_functions(&self, names: &[&[u8]]) -> Vec<Option<FrameId>> {
         let mut found = Vec::with_capacity(names.len());
         self.interner.find_plain(names, &mut found);

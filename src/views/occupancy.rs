@@ -87,7 +87,7 @@ pub fn inked(scene: &Scene) -> Rect {
 }
 
 pub struct Occupancy {
-    page: Rect,
+    pub page: Rect,
     cells: HashMap<(i32, i32), Vec<Patch>>,
 }
 

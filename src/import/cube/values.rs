@@ -125,7 +125,11 @@ impl LocationValues for CubeValues {
                 sink.add(location, value);
             }
         };
-        if !series.is_inclusive {
+        if !series.is_inclusive && series.part.combine == Combine::Sum && nodes.len() > 2 {
+            // Adding whole rows is far quicker than giving each value.
+            self.add_rows(series, cnodes, scratch)?.into_iter().enumerate().for_each(|(at, value)| give(at, value));
+            return Ok(());
+        } else if !series.is_inclusive {
             for cnode in cnodes {
                 self.row(series, cnode, scratch)?.iter().enumerate().for_each(|(at, &value)| give(at, value));
             }

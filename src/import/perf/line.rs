@@ -95,8 +95,17 @@ pub struct Call<'a> {
 /// What follows the address, if the line starts with one.
 #[inline]
 pub fn after_address(line: &[u8]) -> Option<&[u8]> {
+    // Telling letters from digits by branches would go wrong half of the time.
+    const IS_DIGIT: [bool; 256] = {
+        let (mut table, mut byte) = ([false; 256], 0);
+        while byte < 256 {
+            table[byte] = (byte as u8).is_ascii_hexdigit();
+            byte += 1;
+        }
+        table
+    };
     let line = line.trim_ascii_start();
-    let digits = line.iter().position(|byte| !byte.is_ascii_hexdigit()).unwrap_or(line.len());
+    let digits = line.iter().position(|&byte| !IS_DIGIT[usize::from(byte)]).unwrap_or(line.len());
     (digits > 0 && line.get(digits).is_none_or(u8::is_ascii_whitespace)).then(|| line[digits..].trim_ascii_start())
 }
 

@@ -6,11 +6,13 @@ use hashbrown::HashMap;
 
 use super::line::{Call, Header, after_address};
 use crate::import::lines::{Block, Fault};
-use crate::model::{Frame, FrameId, FrameKind, NodeId, TreeBuilder};
+use crate::model::{Frame, FrameId, FrameKind, NodeId, Texts, TreeBuilder};
 use crate::text::clipped;
 
 /// Lines that were seen before are looked up whole. Each address makes another, so there is a limit.
 const MAX_KNOWN_LINES: usize = 500_000;
+/// So many lines are looked up at once.
+const BATCH: usize = 128;
 const UNKNOWN: &str = "[unknown]";
 
 /// What a sample is of.
@@ -46,7 +48,9 @@ pub struct Parser {
     pub remarks: Option<(usize, u64)>,
     /// Set if no blank line follows the file's last stack: its last line, and the name of its outermost frame.
     pub unended: Option<(u64, String)>,
-    known: HashMap<Box<[u8]>, Known>,
+    /// What follows the address on the lines of frames, and what each stands for.
+    calls: Texts,
+    known: Vec<Known>,
     /// The sample that is being read, with the frame on its first line. Its stack is leaf first.
     open: Option<(Stream, f64, Option<Known>)>,
     stack: Vec<Known>,
@@ -72,19 +76,36 @@ impl Parser {
         Ok(())
     }
 
-    fn add_lines(&mut self, block: &Block<'_>) -> Result<(), Fault> {
-        for (number, line) in block.lines() {
-            match (line.first(), self.open.is_some()) {
-                (None, _) if self.lacks_headers => self.close(),
-                (None, _) => {}
-                (Some(b'\t'), true) => self.add_frame(line, number)?,
-                (Some(b'\t'), false) if self.lacks_headers || self.events.is_empty() && !self.is_in_remark => {
-                    self.lacks_headers = true;
-                    self.start(&Header::default(), number);
-                    self.add_frame(line, number)?;
+    fn add_lines<'a>(&mut self, block: &Block<'a>) -> Result<(), Fault> {
+        let mut lines = block.lines().peekable();
+        while lines.peek().is_some() {
+            let batch = Vec::from_iter(lines.by_ref().take(BATCH));
+            let call =
+                |&(_, line): &(u64, &'a [u8])| Some(line).filter(|it| it.starts_with(b"\t")).and_then(after_address);
+            let calls = Vec::from_iter(batch.iter().map(call));
+            let mut found = self.calls.known(&Vec::from_iter(calls.iter().flatten().copied()));
+            let known = Vec::from_iter(calls.iter().map(|call| Some(self.known[call.and_then(|_| found.next()?)?])));
+            for (&(number, line), known) in batch.iter().zip(known) {
+                match known.filter(|_| self.open.is_some()) {
+                    Some(known) => self.stack.push(known),
+                    None => self.add_line(line, number)?,
                 }
-                _ => self.add_other(line, number)?,
             }
+        }
+        Ok(())
+    }
+
+    fn add_line(&mut self, line: &[u8], number: u64) -> Result<(), Fault> {
+        match (line.first(), self.open.is_some()) {
+            (None, _) if self.lacks_headers => self.close(),
+            (None, _) => {}
+            (Some(b'\t'), true) => self.add_frame(line, number)?,
+            (Some(b'\t'), false) if self.lacks_headers || self.events.is_empty() && !self.is_in_remark => {
+                self.lacks_headers = true;
+                self.start(&Header::default(), number);
+                self.add_frame(line, number)?;
+            }
+            _ => self.add_other(line, number)?,
         }
         Ok(())
     }
@@ -97,7 +118,7 @@ impl Parser {
         let Some((_, _, sampled)) = self.open else { return Ok(()) };
         let outermost = self.stack.last().copied().or(sampled);
         // An editor may drop the last line end, but then the line is whole.
-        let has_modules = || self.known.values().any(|known| known.has_module);
+        let has_modules = || self.known.iter().any(|known| known.has_module);
         let is_whole = |frame: Known| !last_line.is_empty() && (frame.has_module || !has_modules());
         if !is_line_ended && !outermost.is_some_and(is_whole) {
             return Err(cut());
@@ -171,11 +192,10 @@ impl Parser {
         (self.open, self.is_in_remark) = (Some((stream, header.period.unwrap_or(1.0), sampled)), false);
     }
 
-    #[inline]
     fn add_frame(&mut self, line: &[u8], number: u64) -> Result<(), Fault> {
         match (after_address(line), self.stack.last().copied()) {
             (Some(call), _) => {
-                let known = self.known.get(call).copied().unwrap_or_else(|| self.frame(call, number));
+                let known = self.frame(call, number);
                 self.stack.push(known);
             }
             // `-F +srcline` puts a frame's place on a line of its own.
@@ -192,7 +212,6 @@ impl Parser {
         Ok(())
     }
 
-    #[cold]
     fn frame(&mut self, after_address: &[u8], number: u64) -> Known {
         let text = self.text(after_address, number);
         let Call { symbol, module: stated } = Call::parse(&text);
@@ -211,8 +230,8 @@ impl Parser {
         };
         let frame = self.tree.frame(Frame { module, ..Frame::named(name) });
         let known = Known { frame, is_inlined: stated == Some("inlined"), has_module: stated.is_some() };
-        if self.known.len() < MAX_KNOWN_LINES {
-            self.known.insert(after_address.into(), known);
+        if self.known.len() < MAX_KNOWN_LINES && self.calls.number(&text) == self.known.len() {
+            self.known.push(known);
         }
         known
     }

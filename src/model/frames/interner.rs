@@ -51,8 +51,7 @@ impl FrameInterner {
         Self { sorted: frames.count(), frames, ..Self::default() }
     }
 
-    /// Looks up functions with no module, without checking that their names are UTF-8. Now and then a known one
-    /// comes back as `None`.
+    /// Looks up functions with no module, without checking that their names are UTF-8.
     ///
     /// A lookup misses the cache twice. Going step by step over many names lets those misses overlap.
     pub fn find_plain(&self, names: &[&[u8]], found: &mut Vec<Option<FrameId>>) {
@@ -64,8 +63,10 @@ impl FrameInterner {
                 *candidate = self.ids.find(hash, |_| true);
             }
             touch(text, candidates.iter().flatten().map(|entry| entry.start..entry.start + entry.length as usize));
-            found.extend(candidates.iter().zip(names).map(|(candidate, name)| {
-                candidate.filter(|entry| entry.is_plain && entry.name(&self.frames) == *name).map(|entry| entry.id)
+            found.extend(candidates.iter().zip(names).zip(hashes).map(|((candidate, name), hash)| {
+                let is_it = |entry: &Entry| entry.is_plain && entry.name(&self.frames) == *name;
+                let candidate = (*candidate)?;
+                if is_it(candidate) { Some(candidate.id) } else { self.ids.find(hash, is_it).map(|entry| entry.id) }
             }));
         }
     }
@@ -140,6 +141,22 @@ impl FrameInterner {
             *labels = kept.iter().map(|&old| labels.get_mut(old).map(std::mem::take).unwrap_or_default()).collect();
         }
         (frames, renumbered)
+    }
+}
+
+/// Numbers texts from 0, and looks many up at once.
+#[derive(Default)]
+pub struct Texts(FrameInterner);
+
+impl Texts {
+    pub fn number(&mut self, text: &str) -> usize {
+        self.0.intern(Frame::named(text)).index()
+    }
+
+    pub fn known(&self, texts: &[&[u8]]) -> impl Iterator<Item = Option<usize>> + use<> {
+        let mut found = Vec::with_capacity(texts.len());
+        self.0.find_plain(texts, &mut found);
+        found.into_iter().map(|id| id.map(FrameId::index))
     }
 }
 

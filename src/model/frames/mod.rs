@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 pub(super) use interner::FrameInterner;
+pub use interner::Texts;
 
 use super::class::Evidence;
 use super::{Class, demangle, origin};

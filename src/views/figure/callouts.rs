@@ -1,7 +1,11 @@
 //! Words that stand outside their node, on a line to it: the user's notes, and the names of nodes that matter but have
 //! no room for one.
 
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
 use emath::{Pos2, Rect, Vec2, pos2, vec2};
+use rayon::prelude::*;
 
 use super::stacked;
 use crate::model::{NodeId, NodePath};
@@ -227,20 +231,26 @@ impl<'a> Sheet<'a> {
         };
         let corner = first - block.size / 2.0;
         let places = steps().flat_map(|y| steps().map(move |x| Rect::from_min_size(corner + vec2(x, y), block.size)));
-        let mut places: Vec<(f32, Rect)> = places
-            .filter(|rect| rect.left() >= 0.0 && rect.right() <= self.used.right() && rect.distance_to_pos(first) > 5.0)
-            .filter(|rect| anchors.iter().any(|&anchor| rect.distance_to_pos(anchor) <= longest))
-            .map(|rect| (cost(rect), rect))
+        let padded = |rect: Rect| rect.expand2(vec2(4.5, 1.0));
+        let places: Vec<Rect> = places
+            .filter(|rect| rect.left() >= 0.0 && rect.right() <= self.used.right())
+            .filter(|&rect| self.ink.page.expand(1.0).contains_rect(padded(rect)))
             .collect();
-        places.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let with_leader = |(_, rect): (f32, Rect)| {
-            self.ink.is_free(&Patch::of_rect(rect.expand2(vec2(4.5, 1.0)))).then_some(())?;
+        // The bits of non-negative numbers sort as the numbers do.
+        let ranked = |(number, &rect): (usize, &Rect)| {
+            let is_near = |&anchor: &Pos2| rect.distance_to_pos(anchor) <= longest;
+            (rect.distance_to_pos(first) > 5.0 && anchors.iter().any(is_near))
+                .then(|| Reverse((cost(rect).to_bits(), number as u32)))
+        };
+        let mut best = BinaryHeap::from(places.par_iter().enumerate().filter_map(ranked).collect::<Vec<_>>());
+        let with_leader = |Reverse((_, number)): Reverse<(u32, u32)>| {
+            let rect = Some(places[number as usize]).filter(|&rect| self.ink.is_free(&Patch::of_rect(padded(rect))))?;
             let mut leaders = anchors.iter().map(|&anchor| (rect, anchor, end(rect, anchor)));
             leaders.find(|&(_, from, to)| {
                 from.distance(to) <= longest && self.text.is_free(&Patch::of_segment(from, to, 2.0))
             })
         };
-        let Some((rect, from, to)) = places.into_iter().find_map(with_leader) else { return false };
+        let Some((rect, from, to)) = std::iter::from_fn(|| best.pop()).find_map(with_leader) else { return false };
 
         let (theme, patches) = (self.stage.theme, [Patch::of_rect(rect), Patch::of_segment(from, to, 2.0)]);
         self.ink.take(patches);
