@@ -23,9 +23,6 @@ use std::process::ExitCode;
 use callscape::cli::memory;
 use workshop::Workshop;
 
-#[global_allocator]
-static ALLOCATOR: memory::Allocator = memory::Allocator;
-
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 type Part = (&'static str, &'static str, fn(&Workshop) -> Result);
 

@@ -1,27 +1,24 @@
-//! Getting memory quickly, living within a limit on it, and ending cleanly past that.
+//! Living within a limit on memory, as on a cluster's login node, and ending cleanly past it.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::io::Write;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-#[cfg(target_os = "linux")]
-const HEAP_STEP: usize = 64 << 20;
-
-/// The system's, but with huge pages for large blocks, and a message and a tidy end where Rust would abort.
+/// The system's, but with a message and a tidy end where Rust would abort.
 pub struct Allocator;
 
 // SAFETY: all is passed on to the system's allocator, and nothing unwinds.
 unsafe impl GlobalAlloc for Allocator {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        checked(unsafe { System.alloc(layout) }, layout.size())
+        or_end(unsafe { System.alloc(layout) })
     }
 
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
-        checked(unsafe { System.alloc_zeroed(layout) }, layout.size())
+        or_end(unsafe { System.alloc_zeroed(layout) })
     }
 
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
-        checked(unsafe { System.realloc(block, layout, size) }, size)
+        or_end(unsafe { System.realloc(block, layout, size) })
     }
 
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
@@ -30,25 +27,8 @@ unsafe impl GlobalAlloc for Allocator {
 }
 
 #[inline]
-fn checked(block: *mut u8, size: usize) -> *mut u8 {
-    if block.is_null() {
-        end()
-    } else if size >= 256 << 10 {
-        ask_for_huge_pages(block, size);
-    }
-    block
-}
-
-/// Faults on small pages would be a quarter of the time of reading a large profile.
-fn ask_for_huge_pages(_block: *mut u8, _size: usize) {
-    #[cfg(target_os = "linux")]
-    {
-        const PAGE: usize = 2 << 20;
-        // The heap ahead too: once the allocator has written to a page, it is too late.
-        let (start, end) = (_block.addr() / PAGE * PAGE, (_block.addr() + _size + HEAP_STEP).next_multiple_of(PAGE));
-        // SAFETY: this advice changes no content, whatever else lies in these pages.
-        unsafe { libc::madvise(_block.with_addr(start).cast(), end - start, libc::MADV_HUGEPAGE) };
-    }
+fn or_end(block: *mut u8) -> *mut u8 {
+    if block.is_null() { end() } else { block }
 }
 
 #[cold]
@@ -70,9 +50,9 @@ pub fn prepare() {
     let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
     // SAFETY: it writes only to `limit`.
     if unsafe { libc::getrlimit(libc::RLIMIT_AS, &mut limit) } != 0 || limit.rlim_cur == libc::RLIM_INFINITY {
-        // A heap that grows in small steps never has room for a huge page.
+        // What is freed is then used again, where fresh pages would each cost a fault.
         // SAFETY: they take no pointer.
-        unsafe { (libc::mallopt(libc::M_TOP_PAD, HEAP_STEP as i32), libc::mallopt(libc::M_MMAP_THRESHOLD, 8 << 20)) };
+        unsafe { (libc::mallopt(libc::M_TOP_PAD, 64 << 20), libc::mallopt(libc::M_MMAP_THRESHOLD, 8 << 20)) };
         return;
     }
     // glibc reserves 64 MiB of addresses for each thread. With many cores, that alone would use up `ulimit -v`.
