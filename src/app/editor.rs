@@ -8,7 +8,7 @@ use super::style::{self, BODY, SMALL};
 use super::widgets::was_entered;
 use crate::query::formula::{Completion, Formula, complete};
 use crate::query::{DataChoice, Derivation, Fault, Transform, Window, other_ranks};
-use crate::text::{parse_percent, printable};
+use crate::text::{clipped, parse_percent, printable};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {
@@ -159,10 +159,10 @@ impl Editor {
                 ui.ctx().request_repaint();
             }
             is_open &= !ui.button("Cancel").clicked();
-            if let Some(fault) = &self.fault {
-                ui.add(Label::new(RichText::new(printable(&fault.message)).color(theme.error)).truncate());
-            }
         });
+        if let Some(fault) = &self.fault {
+            ui.add(Label::new(RichText::new(printable(&clipped(&fault.message, 400))).color(theme.error)).wrap());
+        }
         if matches!(self.form, Form::Where | Form::Metric) {
             self.show_completions(ui);
         }

@@ -1,6 +1,6 @@
 //! Working by keyboard: where the focus is, and keys that come before their field is there.
 
-use eframe::egui::{Context, Event, Stroke, StrokeKind, Ui, WidgetRect};
+use eframe::egui::{Context, Event, Key, Stroke, StrokeKind, Ui, WidgetRect};
 
 use super::commands::Command;
 use super::style;
@@ -17,25 +17,33 @@ pub struct Keyboard {
 }
 
 impl Keyboard {
-    /// The commands whose keys were pressed. What is typed right after one that opens a field is kept for that field.
+    /// The commands whose keys were pressed. What is typed ahead of a field, or after its Enter, waits its turn.
     pub fn commands(&mut self, context: &Context, has_sheet: bool) -> Vec<Command> {
-        let mut commands = Vec::new();
-        if self.frames_to_wait == 0 && !has_sheet {
-            commands = Command::typed(context, self.had_focus, &mut self.early);
-            self.frames_to_wait = if commands.last().is_some_and(|last| last.opens_field()) { PATIENCE } else { 0 };
-        } else if self.frames_to_wait > 0 && context.text_edit_focused() {
-            context.input_mut(|input| drop(input.events.splice(..0, self.early.drain(..))));
-            self.frames_to_wait = 0;
-        } else if self.frames_to_wait > 0 {
-            let is_typed = |event: &mut Event| matches!(event, Event::Text(_) | Event::Key { .. });
-            context.input_mut(|input| self.early.extend(input.events.extract_if(.., is_typed)));
+        let is_typing = context.text_edit_focused();
+        // In the first frame, the field with the focus is still the one that gave the command.
+        if self.frames_to_wait > 0 && !(is_typing && self.had_focus && self.frames_to_wait < PATIENCE) {
+            self.hold_from(0, context);
             self.frames_to_wait -= 1;
-            context.request_repaint();
+            self.early.retain(|_| self.frames_to_wait > 0);
+            return Vec::new();
         }
-        if self.frames_to_wait == 0 {
-            self.early.clear();
-        }
-        commands
+        self.frames_to_wait = 0;
+        let enter = context.input_mut(|input| {
+            input.events.splice(..0, self.early.drain(..));
+            input.events.iter().position(|event| matches!(event, Event::Key { key: Key::Enter, pressed: true, .. }))
+        });
+        enter.filter(|_| is_typing).into_iter().for_each(|enter| self.hold_from(enter + 1, context));
+        if has_sheet { Vec::new() } else { Command::typed(context, self.had_focus, &mut self.early) }
+    }
+
+    pub fn expect_field(&mut self) {
+        self.frames_to_wait = PATIENCE;
+    }
+
+    fn hold_from(&mut self, first: usize, context: &Context) {
+        let is_typed = |event: &mut Event| matches!(event, Event::Text(_) | Event::Key { .. });
+        context.input_mut(|input| self.early.extend(input.events.extract_if(first.., is_typed)));
+        context.request_repaint();
     }
 
     /// Draws a ring round the control that has the focus.

@@ -177,7 +177,10 @@ impl App {
     }
 
     fn execute(&mut self, command: Command, context: &egui::Context) {
-        let Self { session, workspace, top_bar, dialogs, editor, .. } = self;
+        let Self { session, workspace, top_bar, dialogs, editor, keyboard, .. } = self;
+        if command.opens_field() {
+            keyboard.expect_field();
+        }
         match command {
             Command::OpenFiles => dialogs.pick_files(context, Placing::Replace),
             Command::OpenFolders => dialogs.pick_folders(context, Placing::Replace),

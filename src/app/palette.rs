@@ -18,16 +18,15 @@ pub struct Palette {
 impl Palette {
     pub fn show(&mut self, ui: &mut Ui, session: &mut Session) {
         ui.set_width(460.0);
-        let pressed = |key| ui.input_mut(|input| input.consume_key(Modifiers::NONE, key));
-        let (step, is_entered) =
-            (isize::from(pressed(Key::ArrowDown)) - isize::from(pressed(Key::ArrowUp)), pressed(Key::Enter));
+        let presses = |key| ui.input_mut(|input| input.count_and_consume_key(Modifiers::NONE, key)) as isize;
+        let (step, is_entered) = (presses(Key::ArrowDown) - presses(Key::ArrowUp), presses(Key::Enter) > 0);
         let field = TextEdit::singleline(&mut self.text)
             .hint_text("Type a command, a metric or a run")
             .desired_width(f32::INFINITY);
         let response = ui.add(field.margin(7.0)).accessible_name("Command");
         response.request_focus();
         let found = find(&self.text, session);
-        let chosen = if response.changed() { 0 } else { self.chosen.saturating_add_signed(step) };
+        let chosen = if response.changed() { 0 } else { self.chosen }.saturating_add_signed(step);
         self.chosen = chosen.min(found.len().saturating_sub(1));
 
         ui.spacing_mut().item_spacing.y = 2.0;

@@ -10,7 +10,9 @@ use crate::error::{Error, Result};
 /// Refuses one of `inputs`, and any part of a measurement that has several files.
 pub fn check_not_input<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a PathBuf>) -> Result<()> {
     let Ok(target) = output.canonicalize() else { return Ok(()) };
-    if inputs.into_iter().any(|file| file.canonicalize().is_ok_and(|file| file == target)) {
+    // The shell may have opened it as standard input.
+    let mut files = inputs.into_iter().map(|file| if file == "-" { Path::new("/dev/stdin") } else { file });
+    if files.any(|file| file.canonicalize().is_ok_and(|file| file == target && file.is_file())) {
         Err(Error::file(output, "is one of the inputs, and is left as it is"))
     } else if is_companion(&target) {
         Err(Error::file(output, "is part of a measurement, and is left as it is"))

@@ -97,6 +97,10 @@ fn no_output_replaces_a_part_of_a_measurement_a_view_or_more_than_it_holds() {
     folder.text("top one.folded --save-view v.json");
     folder.refuses("export --view-file v.json --format speedscope -o v.json", &["is one of the inputs"]);
     folder.text("top --view-file v.json --invert --save-view v.json");
+    assert_refused(
+        shell(&folder, "$callscape export - --format csv -o one.folded < one.folded"),
+        "is one of the inputs",
+    );
     folder.text("merge one.folded -o all.cct");
     folder.refuses("merge all.cct two.folded --run two -o all.cct", &["is one of the inputs"]);
     folder.text("merge all.cct two.folded -o all.cct");

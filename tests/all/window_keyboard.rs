@@ -54,6 +54,20 @@ fn what_is_typed_before_a_field_is_there_goes_into_it() {
 }
 
 #[test]
+fn a_whole_burst_of_typing_in_one_frame_is_taken_in_turn() {
+    let (mut window, text) = (example("example/heat-slow"), |text: &str| Event::Text(text.into()));
+    let [palette, enter, down] =
+        [key(Key::K, Modifiers::COMMAND), key(Key::Enter, Modifiers::NONE), key(Key::ArrowDown, Modifiers::NONE)];
+    let burst = [palette.clone(), text("choose ranks"), enter.clone(), text("0-3"), enter.clone()];
+    window.harness.input_mut().events.extend(burst);
+    window.settle();
+    window.harness.input_mut().events.extend([palette, text("metric: "), down.clone(), down, enter]);
+    window.settle();
+    let data = &window.session().state.data;
+    assert_eq!((data.ranks.as_ref().unwrap().to_string(), data.metric.as_deref()), ("0-3".into(), Some("mpi")));
+}
+
+#[test]
 fn letters_work_while_a_button_has_the_focus() {
     let mut window = example("example/heat-slow");
     window.keys(&[Key::Tab, Key::H]);
