@@ -15,7 +15,7 @@ pub fn controls(ui: &mut Ui, session: &mut Session, shown: &Shown) {
     let Some(mut comparison) = session.state.data.comparison.clone() else { return };
     let settled = shown.picture.change.as_ref().and_then(|change| change.comparison().basis);
     let runs = shown.picture.measure.series.profile.runs();
-    let has_threads = runs.iter().any(|run| run.locations().all().len() > run.locations().ranks().len());
+    let has_threads = runs.iter().any(|run| run.locations().has_threads());
     let has_ranks = runs.iter().any(|run| run.locations().all().len().max(run.locations().processes()) > 1);
     let row = ui.horizontal_wrapped(|ui| {
         let name = |side: &Side| cut_in_middle(&side.describe(), 1.0, 10.0).unwrap_or_default();

@@ -17,8 +17,8 @@ fn icon() -> IconData {
     IconData { width: 128, height: 128, rgba: pixels.take_demultiplied() }
 }
 
-/// Returns when the window is closed.
-pub fn run(start: Start) -> Result<(), String> {
+/// Returns when the window is closed. `start` is taken only if one opens.
+pub fn run(start: &mut Start) -> Result<(), String> {
     let is_unset = |name: &str| std::env::var_os(name).is_none_or(|value| value.is_empty());
     if cfg!(all(unix, not(target_os = "macos")))
         && ["DISPLAY", "WAYLAND_DISPLAY", "WAYLAND_SOCKET"].into_iter().all(is_unset)
@@ -43,7 +43,7 @@ pub fn run(start: Start) -> Result<(), String> {
         let options = eframe::NativeOptions { viewport, ..Default::default() };
         let create = |creation: &eframe::CreationContext<'_>| {
             is_up.store(true, Relaxed);
-            Ok(Box::new(App::new(&creation.egui_ctx, start)) as Box<dyn eframe::App>)
+            Ok(Box::new(App::new(&creation.egui_ctx, std::mem::take(start))) as Box<dyn eframe::App>)
         };
         eframe::run_native("Callscape", options, Box::new(create))
     }));

@@ -204,7 +204,7 @@ fn reduction_choice(ui: &mut Ui, session: &mut Session, shown: &Shown) {
     if let Some(reduction) = segmented(ui, choices, chosen, Reduction::label) {
         session.choose_reduction(reduction);
     }
-    if runs.iter().any(|run| run.locations().all().len() > run.locations().ranks().len()) {
+    if runs.iter().any(|run| run.locations().has_threads()) {
         let (over, plural) = (&mut session.state.data.over, |over: Over| format!("{}s", over.label()));
         choice(ui, "over", &plural(*over), |ui| {
             Over::ALL.iter().filter(|&&entry| ui.selectable_value(over, entry, plural(entry)).clicked()).last()

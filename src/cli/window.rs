@@ -35,7 +35,7 @@ pub fn run(WindowArguments { request, look }: WindowArguments) -> Result<()> {
         let opened = request.open(Some(&look), Some(&look.place), Needs::Least, None)?;
         (view.state, loaded) = (opened.state, Some(opened.loaded));
     }
-    let Err(reason) = open(view.clone(), loaded.clone(), &look) else { return Ok(()) };
+    let Err(reason) = open(view.clone(), &mut loaded, &look) else { return Ok(()) };
     let subject = if view.inputs.paths.is_empty() { "the bundled example" } else { "the input" };
     output::say(format_args!("No window can open ({reason}), so here is a summary of {subject}."));
     view.inputs.paths.resize(view.inputs.paths.len().max(1), Vec::new());
@@ -43,15 +43,17 @@ pub fn run(WindowArguments { request, look }: WindowArguments) -> Result<()> {
     summarise(Evaluator::new(loaded.runs), &view.state.data)
 }
 
+/// A window that opens takes the runs, so that it can free them.
 #[cfg(feature = "gui")]
-fn open(view: SavedView, loaded: Option<Loaded>, look: &LookArguments) -> Result<(), String> {
+fn open(view: SavedView, loaded: &mut Option<Loaded>, look: &LookArguments) -> Result<(), String> {
     let is_dark = look.theme.map(|theme| theme == crate::query::recipe::Palette::Dark);
     let preferences = dirs::data_dir().map(|folder| folder.join("callscape/window.json"));
-    crate::app::run(crate::app::Start { view, loaded, is_dark, preferences })
+    let mut start = crate::app::Start { view, loaded: loaded.take(), is_dark, preferences };
+    crate::app::run(&mut start).inspect_err(|_| *loaded = start.loaded)
 }
 
 #[cfg(not(feature = "gui"))]
-fn open(_: SavedView, _: Option<Loaded>, _: &LookArguments) -> Result<(), String> {
+fn open(_: SavedView, _: &mut Option<Loaded>, _: &LookArguments) -> Result<(), String> {
     Err("this build has only the command line".into())
 }
 

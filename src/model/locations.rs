@@ -91,6 +91,11 @@ impl Locations {
         &self.ranks
     }
 
+    /// Whether some rank has more than one.
+    pub fn has_threads(&self) -> bool {
+        self.all().len() > self.ranks().len()
+    }
+
     pub fn host(&self, rank: u32) -> Option<&str> {
         let after = self.hosts.partition_point(|(first, _)| *first <= rank);
         Some(self.hosts[after.checked_sub(1)?].1.as_str()).filter(|host| !host.is_empty())

@@ -7,7 +7,6 @@ use crate::app::session::Session;
 use crate::app::style::{self, BODY};
 use crate::app::widgets::{icon_button, remark, section};
 use crate::diagnose::Place;
-use crate::model::Run;
 use crate::text::{clipped, percent, printable};
 use crate::views::findings::{Badge, node_of};
 use crate::views::shortened;
@@ -29,8 +28,7 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
     ui.add(Label::new(RichText::new(printable(&clipped(&finding.title, 300))).font(style::bold(13.5))).wrap());
     let confidence = finding.confidence.map(|it| format!(", confidence {}", percent(it))).unwrap_or_default();
     remark(ui, &(finding.weight() + &confidence), theme.warning);
-    let has_threads = |run: &std::sync::Arc<Run>| run.locations().all().len() > run.locations().ranks().len();
-    if finding.level.is_none() && session.chosen_runs().iter().any(has_threads) {
+    if finding.level.is_none() && session.chosen_runs().iter().any(|run| run.locations().has_threads()) {
         remark(ui, "This counts the threads that stand idle meanwhile, which the tree does not.", theme.weak_text);
     }
     paragraph(ui, &finding.explanation);
